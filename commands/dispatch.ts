@@ -1,0 +1,46 @@
+import { Refusal } from '../src/dms/refusal.ts';
+import { type Answer, type Ask, ServiceError } from '../src/ports.ts';
+import { text, view } from '../src/view/view.ts';
+import { requireOperator } from './access.ts';
+import { type ChannelContext, typed } from './command.ts';
+import { findCommand, help } from './help.ts';
+import { channelCommands } from './index.ts';
+import { channelScope } from './scope.ts';
+
+export type Services = Omit<ChannelContext, 'request' | 'scope' | 'commands'>;
+
+/** The first sentence is what happened, and goes on the first line; the rest is what to do. */
+function refusalView(message: string) {
+  const [, first = message, rest] = /^(.*?[.?])\s+(.*)$/s.exec(message) ?? [];
+  return view('warning', first, text(rest));
+}
+
+/** Runs what someone typed, clicked or submitted in Slack. An error that it cannot explain is left for the queue to retry. */
+export async function dispatch(services: Services, { words, clicked, ...ask }: Ask): Promise<Answer> {
+  const here = services.migrations.filter(({ channel }) => channel === ask.channel);
+  const commands = channelCommands.filter(({ buttonOnly }) => clicked || !buttonOnly);
+  const context: ChannelContext = {
+    ...services,
+    commands,
+    request: { ...ask, command: typed(words) },
+    scope: () => channelScope(services.dms, here),
+  };
+  // People paste a whole command after the one that they have typed.
+  const [verb = 'help', ...args] = words[0] === services.prefix ? words.slice(1) : words;
+  try {
+    const command = findCommand(commands, verb, services.prefix);
+    if (here.length === 0 && command !== help) {
+      throw new Refusal(
+        `No migration uses this channel. To add one, give it \`channel: ${ask.channel}\` in the config.`,
+      );
+    }
+    if (command.who === 'operators') await requireOperator(context, here);
+    const { view, to = 'channel' } = await command.run(args, context);
+    return { view, to };
+  } catch (error) {
+    if (error instanceof Refusal) return { to: 'asker', view: refusalView(error.message) };
+    if (error instanceof ServiceError)
+      return { to: 'asker', view: refusalView(`${error.message} Nothing was changed.`) };
+    throw error;
+  }
+}

@@ -1,0 +1,18 @@
+import { z } from 'zod';
+import { runToMove } from './access.ts';
+import { runReply } from './change.ts';
+import { channelCommand } from './command.ts';
+
+export const done = channelCommand({
+  name: 'done',
+  usage: '<run> <step>',
+  summary: 'Let a waiting Run go on',
+  examples: [],
+  who: 'operators',
+  buttonOnly: true,
+  args: z.tuple([z.string(), z.string()]),
+  async run([id, token], context) {
+    await runToMove(context, id);
+    return runReply(await context.runs.answer(id, context.request.user, token));
+  },
+});

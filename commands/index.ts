@@ -1,0 +1,26 @@
+import { approve } from './approve.ts';
+import { cancel } from './cancel.ts';
+import type { ChannelContext, Command, Context } from './command.ts';
+import { done } from './done.ts';
+import { help } from './help.ts';
+import { resume } from './resume.ts';
+import { set } from './set.ts';
+import { settings } from './settings.ts';
+import { start } from './start.ts';
+import { status } from './status.ts';
+import { stop } from './stop.ts';
+import { tables } from './tables.ts';
+import { why } from './why.ts';
+
+export const readCommands: Command<Context>[] = [status, why, tables, settings, help];
+
+export const channelCommands: Command<ChannelContext>[] = [
+  ...readCommands,
+  start,
+  resume,
+  stop,
+  set,
+  approve,
+  done,
+  cancel,
+];

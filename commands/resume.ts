@@ -1,0 +1,15 @@
+import { z } from 'zod';
+import { proposeResume } from '../src/runs/proposals/start.ts';
+import { preview } from './change.ts';
+import { channelCommand } from './command.ts';
+
+export const resume = channelCommand({
+  name: 'resume',
+  usage: '<task>',
+  summary: 'Carry on from where a task stopped',
+  details: 'Finished tables are kept. Unfinished ones load again from row 0, and the preview names them.',
+  examples: ['resume orders-1'],
+  who: 'operators',
+  args: z.tuple([z.string()]),
+  run: ([name], context) => preview(context, name, proposeResume),
+});

@@ -1,0 +1,86 @@
+import { type Migration, matcher, type OwnedTask, ownedBy } from '../src/dms/migration.ts';
+import { didYouMean, Refusal } from '../src/dms/refusal.ts';
+import { type Account, accountKey } from '../src/dms/task.ts';
+import { some } from '../src/dms/units.ts';
+import { type Dms, messageOf } from '../src/ports.ts';
+
+export interface Scope {
+  tasks: OwnedTask[];
+  /** Why tasks may be missing. */
+  unknown: string[];
+}
+
+/** Every task in the migrations' accounts, each with the migration that matches it, if one does. */
+export async function survey(dms: Dms, migrations: Migration[]): Promise<Scope> {
+  const places: Account[] = migrations.length > 0 ? migrations.map(({ account }) => account) : [{}];
+  const accounts = [...new Map(places.map((account) => [accountKey(account), account]))];
+  const lists = await Promise.allSettled(accounts.map(([, account]) => dms.listTasks(account)));
+  const [first] = lists;
+  if (first?.status === 'rejected' && lists.every(({ status }) => status === 'rejected')) throw first.reason;
+
+  const found = new Map<string, OwnedTask>();
+  const unknown = lists.flatMap((list, index) => {
+    const there = migrations.filter(({ account }) => accountKey(account) === accounts[index]?.[0]);
+    if (list.status === 'rejected') return `Tasks of ${some(there.map(({ name }) => name))}: ${messageOf(list.reason)}`;
+    const owners = there.map((migration) => ({ migration, owns: ownedBy(migration) }));
+    for (const task of list.value.tasks) {
+      const migration = owners.find(({ owns }) => owns(task.name))?.migration;
+      if (migration || !found.has(task.arn)) found.set(task.arn, { task, migration });
+    }
+    return list.value.unknown;
+  });
+  return { tasks: [...found.values()], unknown };
+}
+
+export async function channelScope(dms: Dms, migrations: Migration[]): Promise<Scope> {
+  const { tasks, unknown } = await survey(dms, migrations);
+  return { tasks: tasks.filter(({ migration }) => migration), unknown };
+}
+
+export const namesOf = (tasks: OwnedTask[]): string[] => tasks.map(({ task }) => task.name);
+
+export const named = ({ tasks }: Scope, name: string): OwnedTask[] =>
+  tasks.filter(({ task }) => task.name.toLowerCase() === name.toLowerCase());
+
+export function noSuchTask({ tasks, unknown }: Scope, word: string | undefined): Refusal {
+  const names = namesOf(tasks);
+  const hint = didYouMean(
+    word ?? '',
+    names,
+    names.length > 0 ? `The tasks here are ${some(names, 8)}.` : 'Check the region and the `tasks` patterns.',
+  );
+  return new Refusal(
+    [
+      word ? `There is no task \`${word}\` here.` : 'There are no tasks here.',
+      hint,
+      ...unknown.map((reason) => `Could not see: ${reason}`),
+    ].join(' '),
+  );
+}
+
+/** By full name, or else by migration, glob or any part of the name. */
+export function matching(scope: Scope, word: string): OwnedTask[] {
+  const exact = named(scope, word);
+  if (exact.length > 0 || !word) return exact;
+  const part = word.toLowerCase();
+  const fits = /[*?[{]/.test(word) ? matcher([word]) : (name: string) => name.toLowerCase().includes(part);
+  return scope.tasks.filter(({ task, migration }) => migration?.name.toLowerCase() === part || fits(task.name));
+}
+
+/** The tasks that the words pick out, or all of them. */
+export function select(scope: Scope, words: string[]): OwnedTask[] {
+  if (words.length === 0) return scope.tasks;
+  const picked = words.flatMap((word) => {
+    const tasks = matching(scope, word);
+    if (tasks.length === 0) throw noSuchTask(scope, word);
+    return tasks;
+  });
+  return [...new Set(picked)];
+}
+
+export function selectOne(scope: Scope, word: string | undefined): OwnedTask {
+  const [task, ...others] = select(scope, word === undefined ? [] : [word]);
+  if (!task) throw noSuchTask(scope, word);
+  if (others.length > 0) throw new Refusal(`Which task? It could be ${some(namesOf([task, ...others]), 8)}.`);
+  return task;
+}

@@ -1,0 +1,54 @@
+import { z } from 'zod';
+import { findSetting } from '../src/dms/settings/catalogue.ts';
+import { shortName } from '../src/dms/settings/setting.ts';
+import { differences, LOG_COMPONENTS, showValue } from '../src/dms/settings/values.ts';
+import { need } from '../src/dms/snapshot.ts';
+import { plural, some } from '../src/dms/units.ts';
+import { diff, facts, note, view } from '../src/view/view.ts';
+import { readCommand, snapshotOf } from './command.ts';
+import { selectOne } from './scope.ts';
+
+export const settings = readCommand({
+  name: 'settings',
+  usage: '[task]',
+  summary: "The settings of a task that differ from DMS's defaults",
+  examples: ['settings orders-1'],
+  who: 'anyone',
+  args: z.tuple([z.string().optional()]),
+  async run([word], context) {
+    const { task } = selectOne(await context.scope(), word);
+    const values = need(await snapshotOf(context, task, ['settings']), 'settings');
+    const logLevels = Object.entries(values)
+      .filter(([path, level]) => path.startsWith(LOG_COMPONENTS) && level !== 'LOGGER_SEVERITY_DEFAULT')
+      .map(([path, to]) => ({ path, from: 'LOGGER_SEVERITY_DEFAULT', to }));
+    const changed = [...differences({}, values), ...logLevels];
+    // The catalogue has no defaults for the optional sections, but a switch that is on is never the default.
+    const alsoOn = Object.keys(values).filter((path) => values[path] === true && !findSetting(path));
+    const shown = (path: string, value: (typeof changed)[number]['to']) =>
+      showValue(path, value).replace('LOGGER_SEVERITY_', '');
+
+    const total = changed.length + alsoOn.length;
+    return {
+      data: {
+        task: task.name,
+        settings: changed.map(({ path, from, to }) => ({ path, default: from, value: to })),
+        alsoOn,
+      },
+      view: view(
+        'info',
+        total > 0
+          ? `${task.name} has ${plural(total, 'setting')} changed from the defaults`
+          : `${task.name} has the default settings`,
+        diff(
+          ...changed.map(({ path, from, to }) => ({
+            name: shortName(path),
+            from: shown(path, from),
+            to: shown(path, to),
+          })),
+        ),
+        facts(alsoOn.length > 0 && ['Also on', some(alsoOn.map(shortName), 10)]),
+        note(changed.length > 0 && 'Default → this task'),
+      ),
+    };
+  },
+});

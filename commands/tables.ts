@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import { need } from '../src/dms/snapshot.ts';
+import { fullName, inState, type Table, type TableState } from '../src/dms/tables.ts';
+import { neverRan } from '../src/dms/task.ts';
+import { count, plural } from '../src/dms/units.ts';
+import { note, type Part, text, thread, view } from '../src/view/view.ts';
+import { readCommand, snapshotOf } from './command.ts';
+import { selectOne } from './scope.ts';
+
+const ON_SCREEN = 10;
+const worstFirst: TableState[] = ['errored', 'missing', 'cancelled', 'unknown', 'loading', 'queued', 'loaded'];
+
+const mismatches = (table: Table) => table.validation?.failed ?? 0;
+
+const asTable = (tables: Table[]): Part => ({
+  kind: 'table',
+  head: ['Table', 'State', 'Rows', 'Changes'],
+  rows: tables.map((table) => [
+    fullName(table),
+    mismatches(table) > 0 ? `${table.state}, ${count(mismatches(table))} mismatched` : table.state,
+    count(table.rows),
+    count(table.changes),
+  ]),
+});
+
+export const tables = readCommand({
+  name: 'tables',
+  usage: '[task]',
+  summary: "A task's tables, errored and unfinished ones first",
+  examples: ['tables orders-1'],
+  who: 'anyone',
+  args: z.tuple([z.string().optional()]),
+  async run([word], context) {
+    const { task } = selectOne(await context.scope(), word);
+    const tables = need(await snapshotOf(context, task, ['tables']), 'tables').toSorted(
+      (a, b) =>
+        worstFirst.indexOf(a.state) - worstFirst.indexOf(b.state) || mismatches(b) - mismatches(a) || b.rows - a.rows,
+    );
+    const data = { task: task.name, tables };
+    if (tables.length === 0) {
+      const why = neverRan(task)
+        ? 'DMS lists them once the task has started.'
+        : 'Its mappings may match nothing, or DMS has dropped its statistics.';
+      return { data, view: view(neverRan(task) ? 'info' : 'warning', `${task.name} lists no tables`, text(why)) };
+    }
+
+    const tally = worstFirst
+      .map((state) => ({ state, size: inState(tables, state).length }))
+      .filter(({ size }) => size > 0);
+    const broken = inState(tables, 'errored', 'missing').length > 0 || tables.some((table) => mismatches(table) > 0);
+    const more = tables.length > ON_SCREEN;
+    return {
+      data,
+      view: view(
+        broken ? 'critical' : inState(tables, 'loaded').length < tables.length ? 'busy' : 'good',
+        `${task.name} has ${plural(tables.length, 'table')}: ${tally.map(({ state, size }) => `${count(size)} ${state}`).join(', ')}`,
+        asTable(tables.slice(0, ON_SCREEN)),
+        note(more && `The first ${ON_SCREEN}`, 'Rows are those loaded so far; DMS gives no totals'),
+        more && thread(view('info', `The other tables of ${task.name}`, asTable(tables.slice(ON_SCREEN)))),
+      ),
+    };
+  },
+});

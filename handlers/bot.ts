@@ -1,0 +1,29 @@
+import { clientPool } from '../src/aws/clients.ts';
+import { dmsReader } from '../src/aws/dms.ts';
+import { slackSecrets } from '../src/aws/secrets.ts';
+import type { Config } from '../src/config/config.ts';
+import type { Queue, Store } from '../src/ports.ts';
+import { runBook } from '../src/runs/book.ts';
+import { slackChat } from '../src/slack/chat.ts';
+import type { System } from './system.ts';
+
+/** All that differs between Lambda and `serve`. */
+export interface Runtime extends System {
+  config: Config;
+  store: Store;
+  queue: Queue;
+}
+
+/** The edges that the worker and the tick share. */
+export function connect(runtime: Runtime) {
+  const { store, clock, log } = runtime;
+  const clients = clientPool();
+  const book = runBook(store);
+  return {
+    ...runtime,
+    clients,
+    book,
+    dms: dmsReader(clients, clock, book.history),
+    chat: slackChat(slackSecrets(clock), clock, log),
+  };
+}

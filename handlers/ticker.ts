@@ -1,0 +1,17 @@
+import { watchAll } from '../src/alerts/tick.ts';
+import { isDue } from '../src/runs/follower.ts';
+import { connect, type Runtime } from './bot.ts';
+
+/** The tick is given no way to write to DMS. It wakes the Runs that are due, and a worker does the rest. */
+export function ticker(runtime: Runtime): () => Promise<void> {
+  const edges = connect(runtime);
+  const { book, queue, clock, config } = edges;
+  async function wakeRuns(): Promise<void> {
+    const due = (await book.open()).filter((run) => isDue(run, clock.now()));
+    await Promise.all(due.map(({ id }) => queue.send({ kind: 'run', id })));
+  }
+  return async () => {
+    const watching = watchAll(edges, config.migrations);
+    await wakeRuns().finally(() => watching);
+  };
+}

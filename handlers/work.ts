@@ -1,0 +1,23 @@
+import { dispatch } from '../commands/dispatch.ts';
+import { dmsWriter } from '../src/aws/writer.ts';
+import type { Job } from '../src/ports.ts';
+import { runDesk } from '../src/runs/desk.ts';
+import { follow } from '../src/runs/follower.ts';
+import { slackApp } from '../src/slack/app.ts';
+import { connect, type Runtime } from './bot.ts';
+
+export interface Turn {
+  lastTry: boolean;
+  /** In milliseconds. A Run that is still busy after that is left to a successor. */
+  timeLeft(): number;
+}
+
+export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void> {
+  const edges = connect(runtime);
+  const { config, clients, dms, chat, log } = edges;
+  const services = { dms, chat, runs: runDesk(edges), migrations: config.migrations, prefix: config.command };
+  const slack = slackApp(chat, log, (ask) => dispatch(services, ask));
+  const following = { ...edges, write: dmsWriter(clients) };
+  return (job, { lastTry, timeLeft }) =>
+    job.kind === 'run' ? follow(following, job.id, timeLeft) : slack({ job, lastTry });
+}

@@ -1,0 +1,113 @@
+import type { Endpoint, Instance, Quirks, Table } from '../model/resources.ts';
+import type { Task } from '../model/task.ts';
+import type { Seen } from '../model/world.ts';
+import { epochSeconds } from './operation.ts';
+
+function statistics({ is: { tables } }: Task, { dates }: Seen) {
+  const inState = (state: string) => tables.filter((table) => table.state === state).length;
+  const rows = (of: (table: Table) => number) => tables.reduce((sum, table) => sum + of(table), 0);
+  const listed = dates.start !== undefined;
+  return {
+    FullLoadProgressPercent: dates.loadFinish
+      ? 100
+      : Math.min(99, Math.floor((100 * rows((table) => table.loadedRows)) / (rows((table) => table.rows) || 1))),
+    TablesLoaded: inState('Table completed'),
+    TablesLoading: inState('Full load'),
+    TablesQueued: listed ? inState('Before load') : 0,
+    TablesErrored: inState('Table error'),
+    FreshStartDate: epochSeconds(dates.fresh),
+    StartDate: epochSeconds(dates.start),
+    StopDate: epochSeconds(dates.stop),
+    FullLoadStartDate: epochSeconds(dates.loadStart),
+    FullLoadFinishDate: epochSeconds(dates.loadFinish),
+  };
+}
+
+function stopReason({ stopCode }: Seen, { wrapsStopReason }: Quirks): string | undefined {
+  return (
+    stopCode &&
+    (wrapsStopReason
+      ? `Last Error The task stopped abnormally Stop Reason ${stopCode} Error Level NO`
+      : `Stop Reason ${stopCode}`)
+  );
+}
+
+const ends = ({ is }: Task) => ({ SourceEndpointArn: is.source.arn, TargetEndpointArn: is.target.arn });
+const serverlessName = ({ is }: Task) => ({
+  ReplicationConfigArn: is.arn,
+  ReplicationConfigIdentifier: is.name,
+  ReplicationType: is.type,
+});
+
+export const taskReply = (task: Task, seen: Seen, quirks: Quirks, withSettings: boolean) => ({
+  ReplicationTaskArn: task.is.arn,
+  ReplicationTaskIdentifier: task.is.name,
+  ReplicationInstanceArn: task.is.instance.arn,
+  MigrationType: task.is.type,
+  ...ends(task),
+  Status: seen.status,
+  StopReason: stopReason(seen, quirks),
+  LastFailureMessage: seen.failure,
+  ReplicationTaskStats: statistics(task, seen),
+  ...(withSettings && {
+    ReplicationTaskSettings: JSON.stringify(seen.settings),
+    TableMappings: JSON.stringify(task.is.mappings),
+  }),
+  ...task.is.described,
+});
+
+const serverlessStatuses: Record<string, string> = { ready: 'created', starting: 'replication_starting' };
+
+export const replicationReply = (task: Task, seen: Seen, quirks: Quirks) => ({
+  ...serverlessName(task),
+  ...ends(task),
+  Status: serverlessStatuses[seen.status] ?? seen.status,
+  StopReason: stopReason(seen, quirks),
+  FailureMessages: seen.failure ? [seen.failure] : [],
+  ReplicationStats: statistics(task, seen),
+  ...task.is.described,
+});
+
+export const configReply = (task: Task, seen: Seen) => ({
+  ...serverlessName(task),
+  ...ends(task),
+  ComputeConfig: { MinCapacityUnits: 2, MaxCapacityUnits: 16 },
+  ReplicationSettings: JSON.stringify(seen.settings),
+  TableMappings: JSON.stringify(task.is.mappings),
+});
+
+export const instanceReply = (instance: Instance) => ({
+  ReplicationInstanceArn: instance.arn,
+  ReplicationInstanceIdentifier: instance.name,
+  ReplicationInstanceClass: instance.class,
+  ReplicationInstanceStatus: 'available',
+  AllocatedStorage: instance.storageGb,
+  EngineVersion: '3.6.1',
+  ...instance.described,
+});
+
+export const endpointReply = (endpoint: Endpoint) => ({
+  EndpointArn: endpoint.arn,
+  EndpointIdentifier: endpoint.name,
+  EndpointType: endpoint.type,
+  EngineName: endpoint.engine,
+  ServerName: endpoint.server,
+  Username: 'dms_user',
+  Status: 'active',
+  ...endpoint.described,
+});
+
+export const tableReply = (table: Table) => ({
+  SchemaName: table.schema,
+  TableName: table.name,
+  TableState: table.state,
+  FullLoadRows: Math.round(table.loadedRows),
+  Inserts: Math.round(table.changes),
+  Updates: 0,
+  Deletes: 0,
+  Ddls: 0,
+  FullLoadStartTime: epochSeconds(table.startedAt),
+  FullLoadEndTime: epochSeconds(table.endedAt),
+  ValidationState: 'Not enabled',
+  ...table.described,
+});

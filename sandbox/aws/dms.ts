@@ -1,0 +1,127 @@
+import { z } from 'zod';
+import { DmsFault, type Task } from '../model/task.ts';
+import type { Seen, World } from '../model/world.ts';
+import { configReply, endpointReply, instanceReply, replicationReply, tableReply, taskReply } from './dms-replies.ts';
+import { type Operation, operation } from './operation.ts';
+
+const paging = (most: number) =>
+  z.object({ Marker: z.string().optional(), MaxRecords: z.number().min(20).max(most).default(100) });
+const describing = paging(100).extend({
+  Filters: z.array(z.object({ Name: z.string(), Values: z.array(z.string()).min(1) })).default([]),
+  WithoutSettings: z.boolean().default(false),
+});
+type Describing = z.infer<typeof describing>;
+
+function page<T>(
+  member: string,
+  items: T[],
+  { Marker, MaxRecords }: z.infer<ReturnType<typeof paging>>,
+  reply: (item: T) => unknown,
+) {
+  const from = Number(Marker ?? 0);
+  const to = from + MaxRecords;
+  return { [member]: items.slice(from, to).map(reply), Marker: to < items.length ? String(to) : undefined };
+}
+
+/** Like DMS, it throws when a filter matches nothing. */
+function filtered<T>(items: T[], { Filters }: Describing, fields: Record<string, (item: T) => string[]>): T[] {
+  const found = Filters.reduce((left, { Name, Values }) => {
+    const field = fields[Name];
+    if (!field) throw new DmsFault('InvalidParameterValueException', `Invalid filter name ${Name}`);
+    return left.filter((item) => field(item).some((value) => Values.includes(value)));
+  }, items);
+  if (Filters.length > 0 && found.length === 0)
+    throw new DmsFault('ResourceNotFoundFault', 'No Tasks found matching provided filters');
+  return found;
+}
+
+const taskFilters: Record<string, (task: Task) => string[]> = {
+  'replication-task-arn': ({ is }) => [is.arn],
+  'replication-task-id': ({ is }) => [is.name],
+  'replication-instance-arn': ({ is }) => [is.instance.arn],
+  'endpoint-arn': ({ is }) => [is.source.arn, is.target.arn],
+};
+
+const describeTasks = (
+  member: string,
+  serverless: boolean,
+  reply: (task: Task, seen: Seen, world: World, input: Describing) => unknown,
+) =>
+  operation(describing, (world, input) => {
+    const see = world.describe();
+    const filters = serverless ? { 'replication-config-arn': ({ is }: Task) => [is.arn] } : taskFilters;
+    const tasks = filtered(
+      world.tasks.filter(({ is }) => is.serverless === serverless),
+      input,
+      filters,
+    );
+    return page(member, tasks, input, (task) => {
+      const seen = see(task);
+      return seen && reply(task, seen, world, input);
+    });
+  });
+
+/** The provisioned and Serverless calls differ only in their names. */
+function taskOperations(serverless: boolean, arnMember: string) {
+  const onTask = <Input>(schema: z.ZodType<Input>, run: (task: Task, input: Input, now: number) => unknown) =>
+    operation(z.looseObject({}), (world, input) => {
+      const task = world.tasks.find(({ is }) => is.arn === input[arnMember] && is.serverless === serverless);
+      if (!task) throw new DmsFault('ResourceNotFoundFault', 'Replication task not found');
+      let reply: unknown;
+      world.act(task, (now) => {
+        reply = operation(schema, (_, parsed) => run(task, parsed, now))(world, input);
+      });
+      return reply ?? {};
+    });
+  const member = <T>(name: string, schema: z.ZodType<T>) =>
+    z
+      .looseObject({})
+      .transform((input) => input[name])
+      .pipe(schema);
+  return {
+    start: (typeMember: string) =>
+      onTask(
+        member(typeMember, z.enum(['start-replication', 'resume-processing', 'reload-target'])),
+        (task, type, now) => task.start(type, now),
+      ),
+    stop: onTask(z.unknown(), (task, _, now) => task.stop(now)),
+    modify: (settingsMember: string) =>
+      onTask(member(settingsMember, z.string()), (task, settings, now) => task.modify(JSON.parse(settings), now)),
+    tables: (replyMember: string) =>
+      onTask(paging(500), (task, input) =>
+        page(replyMember, task.dates.start ? task.is.tables : [], input, tableReply),
+      ),
+  };
+}
+
+const provisioned = taskOperations(false, 'ReplicationTaskArn');
+const serverless = taskOperations(true, 'ReplicationConfigArn');
+
+export const dms: Record<string, Operation> = {
+  DescribeReplicationTasks: describeTasks('ReplicationTasks', false, (task, seen, { quirks }, input) =>
+    taskReply(task, seen, quirks, !input.WithoutSettings),
+  ),
+  DescribeReplications: describeTasks('Replications', true, (task, seen, { quirks }) =>
+    replicationReply(task, seen, quirks),
+  ),
+  DescribeReplicationConfigs: describeTasks('ReplicationConfigs', true, configReply),
+  DescribeReplicationInstances: operation(describing, ({ instances }, input) =>
+    page(
+      'ReplicationInstances',
+      filtered(instances, input, { 'replication-instance-arn': ({ arn }) => [arn] }),
+      input,
+      instanceReply,
+    ),
+  ),
+  DescribeEndpoints: operation(describing, ({ endpoints }, input) =>
+    page('Endpoints', filtered(endpoints, input, { 'endpoint-arn': ({ arn }) => [arn] }), input, endpointReply),
+  ),
+  DescribeTableStatistics: provisioned.tables('TableStatistics'),
+  StartReplicationTask: provisioned.start('StartReplicationTaskType'),
+  StopReplicationTask: provisioned.stop,
+  ModifyReplicationTask: provisioned.modify('ReplicationTaskSettings'),
+  DescribeReplicationTableStatistics: serverless.tables('ReplicationTableStatistics'),
+  StartReplication: serverless.start('StartReplicationType'),
+  StopReplication: serverless.stop,
+  ModifyReplicationConfig: serverless.modify('ReplicationSettings'),
+};

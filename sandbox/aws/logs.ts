@@ -1,0 +1,57 @@
+import { z } from 'zod';
+import { idOf } from '../model/resources.ts';
+import { DmsFault } from '../model/task.ts';
+import { type Operation, operation } from './operation.ts';
+
+const request = z.object({
+  logGroupName: z.string(),
+  logStreamNames: z.array(z.string()).min(1).max(100).optional(),
+  startTime: z.number(),
+  endTime: z.number().default(Number.MAX_SAFE_INTEGER),
+  // Only the form that the bot uses: any of several quoted terms.
+  filterPattern: z
+    .string()
+    .max(1024)
+    .regex(/^(\?"[^"]+" ?)*$/)
+    .default(''),
+  nextToken: z.string().optional(),
+});
+
+/** Lines scanned for each page. So a page can be empty and still have a token, as in CloudWatch. */
+const SCANNED = 10_000;
+
+export const logs: Record<string, Operation> = {
+  FilterLogEvents: operation(
+    request,
+    (world, { logGroupName, logStreamNames, startTime, endTime, filterPattern, nextToken }) => {
+      world.sync();
+      const tasks = world.tasks.filter(
+        (task) => `dms-tasks-${task.is.instance.name}` === logGroupName && task.isOn('Logging', 'EnableLogging'),
+      );
+      if (tasks.length === 0)
+        throw new DmsFault('ResourceNotFoundException', 'The specified log group does not exist.');
+      const lines = tasks
+        .flatMap(({ is, logs }) =>
+          logs.map(({ at, message }, index) => ({
+            logStreamName: `dms-task-${idOf(is.arn)}`,
+            timestamp: at,
+            message,
+            eventId: `${idOf(is.arn)}${index}`,
+          })),
+        )
+        .filter(
+          ({ logStreamName, timestamp }) =>
+            (logStreamNames?.includes(logStreamName) ?? true) && timestamp >= startTime && timestamp <= endTime,
+        )
+        .sort((a, b) => a.timestamp - b.timestamp);
+      const terms = [...filterPattern.matchAll(/"([^"]+)"/g)].map(([, term = '']) => term);
+      const from = Number(nextToken ?? 0);
+      return {
+        events: lines
+          .slice(from, from + SCANNED)
+          .filter(({ message }) => terms.length === 0 || terms.some((term) => message.includes(term))),
+        nextToken: from + SCANNED < lines.length ? String(from + SCANNED) : undefined,
+      };
+    },
+  ),
+};

@@ -1,0 +1,133 @@
+import { createHash, randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { setTimeout } from 'node:timers/promises';
+import { z } from 'zod';
+import type { Clock } from '../clocks.ts';
+import { type Fault, nextFault } from '../faults.ts';
+import { type HttpReply, loopback } from '../http.ts';
+import { HOME, type Place } from '../model/resources.ts';
+import { DmsFault } from '../model/task.ts';
+import { World } from '../model/world.ts';
+import { cloudWatch } from './cloudwatch.ts';
+import { dms } from './dms.ts';
+import { logs } from './logs.ts';
+import { type Operation, operation } from './operation.ts';
+
+/** `drop` loses the request; `lose-reply` carries it out and loses the answer. */
+export type AwsFault = 'deny' | 'throttle' | 'error' | 'drop' | 'lose-reply';
+
+export interface Call extends Place {
+  /** As IAM names it: `dms:StopReplicationTask`. */
+  action: string;
+  input: unknown;
+  at: number;
+}
+
+const KEY_PREFIX = 'SANDBOX';
+const iamPrefixes: Record<string, string> = { monitoring: 'cloudwatch' };
+
+const reply = (body: unknown, status = 200): HttpReply => ({
+  status,
+  headers: { 'content-type': 'application/x-amz-json-1.1' },
+  body: JSON.stringify(body),
+});
+
+/** The key says which account it is for, so the sandbox needs no record of sessions. */
+function assumeRole(form: URLSearchParams): HttpReply {
+  const key = `${KEY_PREFIX}${form.get('RoleArn')?.split(':')[4]}`;
+  const credentials = `<AccessKeyId>${key}</AccessKeyId><SecretAccessKey>fake</SecretAccessKey><SessionToken>fake</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>`;
+  return {
+    headers: { 'content-type': 'text/xml' },
+    body: `<AssumeRoleResponse><AssumeRoleResult><Credentials>${credentials}</Credentials></AssumeRoleResult></AssumeRoleResponse>`,
+  };
+}
+
+export type Aws = Awaited<ReturnType<typeof startAws>>;
+
+/** Every AWS service that the bot uses, but DynamoDB, on one loopback port. */
+export async function startAws(clock: Clock) {
+  const worlds = new Map<string, World>();
+  const state = {
+    calls: [] as Call[],
+    faults: [] as Fault<AwsFault>[],
+    /** Real milliseconds added to each call, for benchmarks. */
+    delay: 0,
+    secrets: new Map<string, string>(),
+    onMessage: (_body: string): void => {},
+  };
+
+  function world(place: Partial<Place> = {}): World {
+    const { region, account } = { ...HOME, ...place };
+    const found = worlds.get(`${region} ${account}`) ?? new World({ region, account }, clock);
+    worlds.set(`${region} ${account}`, found);
+    return found;
+  }
+
+  const services: Record<string, Record<string, Operation>> = {
+    dms,
+    cloudwatch: cloudWatch,
+    logs,
+    sqs: {
+      SendMessage: operation(z.object({ MessageBody: z.string().max(1024 * 1024) }), (_, { MessageBody }) => {
+        state.onMessage(MessageBody);
+        return { MessageId: randomUUID(), MD5OfMessageBody: createHash('md5').update(MessageBody).digest('hex') };
+      }),
+    },
+    secretsmanager: {
+      GetSecretValue: operation(z.object({ SecretId: z.string() }), (_, { SecretId }) => {
+        if (!state.secrets.has(SecretId))
+          throw new DmsFault('ResourceNotFoundException', "Secrets Manager can't find the specified secret.");
+        return { SecretString: state.secrets.get(SecretId) };
+      }),
+    },
+  };
+
+  async function handle({ headers }: IncomingMessage, body: string): Promise<HttpReply | undefined> {
+    const [, key = '', region = '', signingName = ''] =
+      /Credential=(\w+)\/\d+\/([\w-]+)\/([\w-]+)/.exec(headers.authorization ?? '') ?? [];
+    const service = iamPrefixes[signingName] ?? signingName;
+    const name = service === 'sts' ? 'AssumeRole' : (String(headers['x-amz-target']).split('.').at(-1) ?? '');
+    const action = `${service}:${name}`;
+    const input: unknown = service === 'sts' ? Object.fromEntries(new URLSearchParams(body)) : JSON.parse(body);
+    const place = { region, account: key.slice(KEY_PREFIX.length) };
+    state.calls.push({ ...place, action, input, at: clock.now() });
+    if (state.delay) await setTimeout(state.delay);
+
+    const fault = nextFault(state.faults, name);
+    try {
+      if (!key.startsWith(KEY_PREFIX))
+        throw new DmsFault('UnrecognizedClientException', 'The security token included in the request is invalid.');
+      if (fault === 'deny')
+        throw new DmsFault(
+          'AccessDeniedException',
+          `User: arn:aws:sts::${place.account}:assumed-role/dmsbot is not authorized to perform: ${action}`,
+        );
+      if (fault === 'throttle') throw new DmsFault('ThrottlingException', 'Rate exceeded');
+      if (fault === 'error') return reply({ __type: 'InternalFailure' }, 500);
+      if (fault === 'drop') return undefined;
+      if (service === 'sts') return assumeRole(new URLSearchParams(body));
+      const run = services[service]?.[name];
+      if (!run) throw new DmsFault('UnknownOperationException', `The sandbox has no ${action}`);
+      const output = run(world(place), input);
+      return fault === 'lose-reply' ? undefined : reply(output);
+    } catch (error) {
+      if (!(error instanceof DmsFault)) throw error;
+      if (service === 'sts')
+        return {
+          status: 403,
+          body: `<ErrorResponse><Error><Code>AccessDenied</Code><Message>${error.message}</Message></Error></ErrorResponse>`,
+        };
+      return reply({ __type: error.name, message: error.message }, 400);
+    }
+  }
+
+  const { url, close } = await loopback(handle);
+  const environment = {
+    AWS_ENDPOINT_URL: url,
+    AWS_REGION: HOME.region,
+    AWS_ACCESS_KEY_ID: `${KEY_PREFIX}${HOME.account}`,
+    AWS_SECRET_ACCESS_KEY: 'fake',
+    AWS_EC2_METADATA_DISABLED: 'true',
+  };
+  return Object.assign(state, { url, close, world, environment });
+}

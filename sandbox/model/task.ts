@@ -1,0 +1,131 @@
+import { SECOND } from '../clocks.ts';
+import type { Endpoint, Instance, Table } from './resources.ts';
+import { type Json, merged, setting } from './settings.ts';
+
+export class DmsFault extends Error {
+  constructor(name: string, message: string) {
+    super(message);
+    this.name = name;
+  }
+}
+
+/** In rows a second. */
+export interface Rates {
+  /** Written by the application. */
+  changes: number;
+  /** That DMS can read from the source's log. */
+  capture: number;
+  /** That the target takes one at a time. */
+  apply: number;
+  /** That one slot loads. */
+  load: number;
+}
+
+export interface TaskDefinition {
+  arn: string;
+  name: string;
+  type: 'full-load' | 'cdc' | 'full-load-and-cdc';
+  /** Serverless replications have one too, out of sight. */
+  instance: Instance;
+  serverless: boolean;
+  source: Endpoint;
+  target: Endpoint;
+  settings: Json;
+  mappings: Json;
+  tables: Table[];
+  rates: Rates;
+  described?: Json;
+}
+
+const TRANSITION = 10 * SECOND;
+
+/** A task's life cycle: which calls it takes in which state, and what follows from them. */
+export class Task {
+  status = 'ready';
+  stage: 'load' | 'cached' | 'cdc' = 'load';
+  stopCode?: string;
+  failure?: string;
+  dates: { fresh?: number; start?: number; stop?: number; loadStart?: number; loadFinish?: number } = {};
+  /** The source's time up to which changes have been read, and applied. */
+  readUpTo = 0;
+  appliedUpTo = 0;
+  /** In rows a second, over the last step. */
+  flow = { read: 0, applied: 0, loaded: 0, paused: false };
+  logs: { at: number; message: string }[] = [];
+  next?: { at: number; happen(at: number): void };
+
+  constructor(readonly is: TaskDefinition) {}
+
+  isOn(section: string, key: string): boolean {
+    return setting(this.is.settings, section, key) === 'true';
+  }
+
+  log(at: number, component: string, level: string, text: string): void {
+    if (!this.isOn('Logging', 'EnableLogging')) return;
+    const time = new Date(at).toISOString().slice(0, 19);
+    this.logs.push({ at, message: `00012345: ${time} [${component.padEnd(16)}]${level}:  ${text}  (task.c:123)` });
+  }
+
+  private get isAtRest(): boolean {
+    return ['ready', 'stopped', 'failed'].includes(this.status);
+  }
+
+  private become(status: string, now: number, happen: (at: number) => void): void {
+    this.status = status;
+    this.next = { at: now + TRANSITION, happen };
+  }
+
+  start(type: string, now: number): void {
+    if (!this.isAtRest)
+      throw new DmsFault('InvalidResourceStateFault', 'Replication Task cannot be started, invalid state');
+    const isFirst = this.status === 'ready';
+    if (isFirst !== (type === 'start-replication')) {
+      const problem = isFirst ? 'only for tasks that have run' : 'only for tasks running for the first time';
+      throw new DmsFault(
+        'InvalidParameterCombinationException',
+        `Start Type : ${type.toUpperCase().replace('-', '_')}, valid ${problem}`,
+      );
+    }
+    this.become('starting', now, (at) => this.run(at, type !== 'resume-processing'));
+  }
+
+  run(at: number, afresh: boolean): void {
+    const loads = this.is.type !== 'cdc';
+    if (afresh) {
+      Object.assign(this, { stage: loads ? 'load' : 'cdc', readUpTo: at, appliedUpTo: at });
+      this.dates = { fresh: at, loadStart: loads ? at : undefined };
+    }
+    for (const table of this.is.tables) {
+      const startsOver = afresh || ['Full load', 'Table cancelled'].includes(table.state);
+      if (startsOver) Object.assign(table, { state: loads ? 'Before load' : 'Table completed', loadedRows: 0 });
+    }
+    // The old stop reason lingers, as it may in DMS.
+    Object.assign(this, { status: 'running', failure: undefined });
+    this.dates.start = at;
+  }
+
+  stop(now: number): void {
+    if (this.status !== 'running')
+      throw new DmsFault('InvalidResourceStateFault', `Replication task ${this.is.arn} is currently not running`);
+    this.become('stopping', now, (at) => this.halt('NORMAL', at));
+  }
+
+  halt(stopCode: string, at: number, failure?: string): void {
+    Object.assign(this, { status: failure ? 'failed' : 'stopped', stopCode, failure, next: undefined });
+    this.dates.stop = at;
+  }
+
+  modify(settings: Json, now: number): void {
+    if (!this.isAtRest) {
+      throw new DmsFault(
+        'InvalidResourceStateFault',
+        'Replication task settings, excluding logging severity task settings, cannot be modified while it is running state',
+      );
+    }
+    const { status } = this;
+    this.become('modifying', now, () => {
+      this.is.settings = merged(this.is.settings, settings);
+      this.status = status;
+    });
+  }
+}

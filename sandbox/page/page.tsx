@@ -1,0 +1,167 @@
+import { type FormEvent, type MouseEvent, useEffect, useState } from 'react';
+import { createRoot } from 'react-dom/client';
+import { Message as Rendered, type Block as RenderedBlock } from 'slack-blocks-to-jsx';
+import type { Act } from '../demo.ts';
+import type { Block } from '../slack/block-kit.ts';
+import type { Message, Modal } from '../slack/workspace.ts';
+import type { PageState } from './state.ts';
+import './page.css';
+
+interface Session {
+  state: PageState;
+  user: string;
+  act(action: Act): void;
+}
+
+const time = (at: number) => new Date(at).toLocaleTimeString([], { hour: '2-digit', minute: '2-digit' });
+
+function Blocks({ blocks, state }: { blocks: Block[]; state: PageState }) {
+  return (
+    <Rendered
+      blocks={blocks as RenderedBlock[]}
+      data={{ users: state.users }}
+      name="dmsbot"
+      logo=""
+      theme="light"
+      withoutWrapper
+    />
+  );
+}
+
+function Post({ message, session, inThread }: { message: Message; session: Session; inThread?: boolean }) {
+  const { state, user, act } = session;
+  const replies = state.messages.filter(({ threadTs }) => threadTs === message.ts);
+  // The renderer draws buttons and gives them no handler. Each has its action_id as its id.
+  const onClick = ({ target }: MouseEvent) => {
+    const actionId = target instanceof Element && target.closest('button')?.id;
+    if (actionId) act({ do: 'click', user, ts: message.ts, actionId });
+  };
+  return (
+    <article className={message.onlyFor ? 'private' : undefined}>
+      <div className="byline">
+        <b>dmsbot</b> {time(message.at)}
+        {message.onlyFor && ' · only visible to you'}
+        {message.threadTs && !inThread && ' · replied to a thread'}
+      </div>
+      <div onClickCapture={onClick}>
+        {message.blocks.length > 0 ? <Blocks blocks={message.blocks} state={state} /> : message.text}
+      </div>
+      {replies.length > 0 && (
+        <details>
+          <summary>{replies.length === 1 ? '1 reply' : `${replies.length} replies`}</summary>
+          {replies.map((reply) => (
+            <Post key={reply.ts} message={reply} session={session} inThread />
+          ))}
+        </details>
+      )}
+    </article>
+  );
+}
+
+function Dialog({ modal: { id, view }, session: { state, act } }: { modal: Modal; session: Session }) {
+  const submit = (event: FormEvent<HTMLFormElement>) => {
+    event.preventDefault();
+    const names = view.blocks.flatMap((block) => (block.type === 'input' ? [block.block_id] : []));
+    const inputs = event.currentTarget.querySelectorAll<HTMLInputElement>('input, textarea');
+    act({
+      do: 'submit',
+      id,
+      fields: Object.fromEntries(names.map((name, index) => [name, inputs[index]?.value ?? ''])),
+    });
+  };
+  return (
+    <div className="modal" role="dialog">
+      <form onSubmit={submit}>
+        <h2>{view.title.text}</h2>
+        <Blocks blocks={view.blocks} state={state} />
+        {view.submit && <button type="submit">{view.submit.text}</button>}
+        <button type="button" onClick={() => act({ do: 'close', id })}>
+          Close
+        </button>
+      </form>
+    </div>
+  );
+}
+
+function Composer({ session: { state, user, act } }: { session: Session }) {
+  const [text, setText] = useState('');
+  const send = (event: FormEvent) => {
+    event.preventDefault();
+    act({ do: 'type', user, text: text.replace(/^\s*\/dms\b/, '') });
+    setText('');
+  };
+  return (
+    <form className="composer" onSubmit={send}>
+      <div className="chips">
+        {state.suggestions.map((suggestion) => (
+          <button type="button" key={suggestion} onClick={() => act({ do: 'type', user, text: suggestion })}>
+            /dms {suggestion}
+          </button>
+        ))}
+      </div>
+      <input
+        aria-label="Command"
+        placeholder="Type /dms status"
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+    </form>
+  );
+}
+
+function Page() {
+  const [state, setState] = useState<PageState>();
+  const [chosen, setChosen] = useState<string>();
+  useEffect(() => {
+    const refresh = () => fetch('/state').then((response) => response.json().then(setState), console.warn);
+    const timer = setInterval(refresh, 300);
+    return () => clearInterval(timer);
+  }, []);
+  if (!state) return null;
+
+  const user = chosen ?? state.users[0]?.id ?? '';
+  const act = (action: Act) => void fetch('/act', { method: 'POST', body: JSON.stringify(action) });
+  const session = { state, user, act };
+  const modal = state.modals.findLast((each) => each.user === user);
+  const visible = state.messages.filter(
+    ({ onlyFor = user, threadTs, broadcast }) => onlyFor === user && (!threadTs || broadcast),
+  );
+  return (
+    <>
+      <header className="bar">
+        <h1># migrations</h1>
+        <time>{time(state.now)}</time>
+        <select aria-label="User" value={user} onChange={({ target }) => setChosen(target.value)}>
+          {state.users.map(({ id, name }) => (
+            <option key={id} value={id}>
+              {name}
+            </option>
+          ))}
+        </select>
+        <select
+          aria-label="Speed"
+          value={state.speed}
+          onChange={({ target }) => act({ do: 'speed', speed: Number(target.value) })}
+        >
+          {[1, 10, 30, 120].map((speed) => (
+            <option key={speed} value={speed}>
+              {speed}×
+            </option>
+          ))}
+        </select>
+      </header>
+      <main>
+        <div>
+          {visible.map((message) => (
+            <Post key={message.ts} message={message} session={session} />
+          ))}
+        </div>
+      </main>
+      <Composer session={session} />
+      {modal && <Dialog modal={modal} session={session} />}
+    </>
+  );
+}
+
+const root = document.getElementById('root');
+if (root) createRoot(root).render(<Page />);

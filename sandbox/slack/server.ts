@@ -1,0 +1,170 @@
+import { createHmac, randomUUID } from 'node:crypto';
+import type { IncomingMessage } from 'node:http';
+import { WebSocketServer } from 'ws';
+import { type Clock, MINUTE } from '../clocks.ts';
+import { type Fault, nextFault } from '../faults.ts';
+import { type HttpReply, json, loopback } from '../http.ts';
+import { type Button, modalView } from './block-kit.ts';
+import { type Arguments, Refused, webApi } from './web-api.ts';
+import { APP_TOKEN, BOT_TOKEN, emptyWorkspace, type Message, type Modal, SIGNING_SECRET, TEAM } from './workspace.ts';
+
+/** `error` is a 500, `lose-reply` acts and then drops the connection, and any other word is Slack's error code. */
+export type SlackFault = 'error' | 'rate-limit' | 'lose-reply' | (string & {});
+
+export interface SignedRequest {
+  headers: Record<string, string>;
+  body: string;
+}
+
+export type Endpoint = (request: SignedRequest) => Promise<{ status: number; body: string }>;
+
+export const httpEndpoint =
+  (port: number | undefined): Endpoint =>
+  async (request) => {
+    const response = await fetch(`http://127.0.0.1:${port}/slack/events`, { method: 'POST', ...request });
+    return { status: response.status, body: await response.text() };
+  };
+
+export function sign(body: string, now: number, contentType = 'application/x-www-form-urlencoded'): SignedRequest {
+  const timestamp = String(Math.floor(now / 1000));
+  const signature = `v0=${createHmac('sha256', SIGNING_SECRET).update(`v0:${timestamp}:${body}`).digest('hex')}`;
+  return {
+    body,
+    headers: { 'content-type': contentType, 'x-slack-request-timestamp': timestamp, 'x-slack-signature': signature },
+  };
+}
+
+function argumentsOf({ headers }: IncomingMessage, body: string): Arguments {
+  if (!headers['content-type']?.includes('json')) return Object.fromEntries(new URLSearchParams(body));
+  return Object.fromEntries(
+    Object.entries(JSON.parse(body)).map(([key, value]) => [
+      key,
+      typeof value === 'string' ? value : JSON.stringify(value),
+    ]),
+  );
+}
+
+export type Slack = Awaited<ReturnType<typeof startSlack>>;
+
+/** Slack's Web API, and its users. Their commands go to `endpoint` if one is set, or else over Socket Mode. */
+export async function startSlack(clock: Clock) {
+  const state = Object.assign(emptyWorkspace(), {
+    faults: [] as Fault<SlackFault>[],
+    endpoint: undefined as Endpoint | undefined,
+  });
+  const { methods, respond } = webApi(state, clock, () => url.replace('http', 'ws'));
+
+  async function handle(request: IncomingMessage, body: string): Promise<HttpReply | undefined> {
+    const [, area, name = ''] = request.url?.split('/') ?? [];
+    const args = argumentsOf(request, body);
+    const fault = nextFault(state.faults, area === 'api' ? name : 'respond');
+    if (fault === 'error') return { status: 500, body: 'Internal Server Error' };
+    if (fault === 'rate-limit') return { status: 429, headers: { 'retry-after': '1' }, body: '' };
+    try {
+      if (fault && fault !== 'lose-reply') throw new Refused(fault);
+      if (area === 'respond') return json({ ok: true, result: respond(name, args) });
+      if (request.headers.authorization !== `Bearer ${name.startsWith('apps.') ? APP_TOKEN : BOT_TOKEN}`)
+        throw new Refused('invalid_auth');
+      const result = methods[name]?.(args);
+      if (!result) throw new Refused('unknown_method');
+      return fault ? undefined : json({ ok: true, ...result });
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error;
+      return json({ ok: false, error: error.message }, area === 'api' ? 200 : 404);
+    }
+  }
+
+  const { url, server, close } = await loopback(handle);
+  const sockets = new WebSocketServer({ server });
+  const awaited = new Map<string, (ack: unknown) => void>();
+  sockets.on('connection', (socket) => {
+    socket.send(JSON.stringify({ type: 'hello' }));
+    socket.on('message', (data) => {
+      const { envelope_id, payload } = JSON.parse(String(data));
+      awaited.get(envelope_id)?.(payload);
+      awaited.delete(envelope_id);
+    });
+  });
+
+  async function overHttp(endpoint: Endpoint, payload: Record<string, unknown>): Promise<unknown> {
+    const form = payload.command
+      ? Object.entries(payload).map(([key, value]) => [key, String(value)])
+      : { payload: JSON.stringify(payload) };
+    const { status, body } = await endpoint(sign(String(new URLSearchParams(form)), clock.now()));
+    if (status !== 200) throw new Error(`The bot answered ${status}: ${body}`);
+    return body ? JSON.parse(body) : undefined;
+  }
+
+  const overSocket = (payload: Record<string, unknown>) =>
+    new Promise((resolve, reject) => {
+      const [socket] = sockets.clients;
+      const envelope_id = randomUUID();
+      awaited.set(envelope_id, resolve);
+      if (socket)
+        socket.send(
+          JSON.stringify({
+            type: payload.command ? 'slash_commands' : 'interactive',
+            envelope_id,
+            payload,
+            accepts_response_payload: true,
+          }),
+        );
+      else reject(new Error('The bot is not connected'));
+    });
+
+  async function deliver(payload: Record<string, unknown>): Promise<unknown> {
+    const began = Date.now();
+    const ack = await (state.endpoint ? overHttp(state.endpoint, payload) : overSocket(payload));
+    if (Date.now() - began > state.deadline) state.objections.push('operation_timeout');
+    return ack;
+  }
+
+  function handles(user: string, channel: string) {
+    const id = randomUUID();
+    state.triggers.set(id, { user, until: Date.now() + state.deadline });
+    state.responseUrls.set(id, { user, channel, uses: 0, until: clock.now() + 30 * MINUTE });
+    return { trigger_id: id, response_url: `${url}/respond/${id}` };
+  }
+
+  return Object.assign(state, {
+    environment: { SLACK_API_URL: `${url}/api/`, SLACK_BOT_TOKEN: BOT_TOKEN, SLACK_SIGNING_SECRET: SIGNING_SECRET },
+
+    type: (user: string, channel: string, text: string, team = TEAM) =>
+      deliver({ command: '/dms', text, user_id: user, channel_id: channel, team_id: team, ...handles(user, channel) }),
+
+    click: (user: string, { channel, ts }: Pick<Message, 'channel' | 'ts'>, button: Button, team = TEAM) =>
+      deliver({
+        type: 'block_actions',
+        team: { id: TEAM },
+        user: { id: user, team_id: team },
+        channel: { id: channel },
+        container: { type: 'message', message_ts: ts, channel_id: channel },
+        actions: [{ ...button, block_id: 'actions' }],
+        ...handles(user, channel),
+      }),
+
+    async submit(modal: Modal, fields: Record<string, string>): Promise<void> {
+      const inputs = modal.view.blocks.flatMap((block) => (block.type === 'input' ? [block] : []));
+      const values = Object.fromEntries(
+        inputs.map(({ block_id, element }) => [
+          block_id,
+          { [element.action_id]: { type: element.type, value: fields[block_id] ?? null } },
+        ]),
+      );
+      const before = modal.view;
+      const ack = await deliver({
+        type: 'view_submission',
+        team: { id: TEAM },
+        user: { id: modal.user, team_id: TEAM },
+        view: { ...before, id: modal.id, state: { values } },
+      });
+      if (typeof ack !== 'object' || !ack || !('view' in ack)) state.modals.splice(state.modals.indexOf(modal), 1);
+      else if (modal.view === before) modal.view = modalView.parse(ack.view);
+    },
+
+    async close(): Promise<void> {
+      for (const socket of sockets.clients) socket.terminate();
+      await close();
+    },
+  });
+}

@@ -1,0 +1,83 @@
+import { randomUUID } from 'node:crypto';
+import type { z } from 'zod';
+import type { Clock } from '../clocks.ts';
+import { messageBlocks, modalView } from './block-kit.ts';
+import { type Message, TEAM, type Workspace } from './workspace.ts';
+
+/** Slack's `{ok: false, error}`. */
+export class Refused extends Error {}
+
+export type Arguments = Record<string, string | undefined>;
+
+export function webApi(workspace: Workspace, clock: Clock, socketUrl: () => string) {
+  /** Gives the value as it was sent, styles and all, once it is known to be valid. */
+  function valid<T>(schema: z.ZodType<T>, sent: string | undefined, error: string): T {
+    const value = JSON.parse(sent ?? '[]');
+    const checked = schema.safeParse(value);
+    if (checked.success) return value;
+    workspace.objections.push(checked.error.message);
+    throw new Refused(error);
+  }
+
+  function content({ text = '', blocks }: Arguments) {
+    if (text.length > 4000) throw new Refused('msg_too_long');
+    return { text, blocks: valid(messageBlocks, blocks, 'invalid_blocks') };
+  }
+
+  function add(args: Arguments, place: Pick<Message, 'channel' | 'threadTs' | 'broadcast' | 'onlyFor'>): Message {
+    const at = clock.now();
+    const message = {
+      ts: `${Math.floor(at / 1000)}.${String(workspace.messages.length).padStart(6, '0')}`,
+      at,
+      ...place,
+      ...content(args),
+    };
+    workspace.messages.push(message);
+    return message;
+  }
+
+  const methods: Record<string, (args: Arguments) => object> = {
+    'auth.test': () => ({ team_id: TEAM, user_id: 'U0DMSBOT', bot_id: 'B0DMSBOT' }),
+    'apps.connections.open': () => ({ url: socketUrl() }),
+    'chat.postMessage'(args) {
+      const { channel = '', thread_ts: threadTs, reply_broadcast } = args;
+      if (workspace.closedChannels.has(channel)) throw new Refused('not_in_channel');
+      return { channel, ts: add(args, { channel, threadTs, broadcast: reply_broadcast === 'true' }).ts };
+    },
+    'chat.update'(args) {
+      const message = workspace.messages.find(
+        ({ ts, channel, onlyFor }) => ts === args.ts && channel === args.channel && !onlyFor,
+      );
+      if (!message) throw new Refused('message_not_found');
+      return { ts: Object.assign(message, content(args)).ts };
+    },
+    'views.open'({ trigger_id = '', view }) {
+      const trigger = workspace.triggers.get(trigger_id);
+      if (!trigger) throw new Refused('exchanged_trigger_id');
+      workspace.triggers.delete(trigger_id);
+      if (Date.now() > trigger.until) throw new Refused('expired_trigger_id');
+      const modal = { id: `V${randomUUID()}`, user: trigger.user, view: valid(modalView, view, 'invalid_arguments') };
+      workspace.modals.push(modal);
+      return { view: { id: modal.id } };
+    },
+    'views.update'({ view_id, view }) {
+      const modal = workspace.modals.find(({ id }) => id === view_id);
+      if (!modal) throw new Refused('not_found');
+      modal.view = valid(modalView, view, 'invalid_arguments');
+      return { view: { id: modal.id } };
+    },
+    'usergroups.users.list'({ usergroup = '' }) {
+      if (!workspace.groups.has(usergroup)) throw new Refused('no_such_subteam');
+      return { users: workspace.groups.get(usergroup) };
+    },
+  };
+
+  /** A response URL takes five posts in thirty minutes, and needs no membership. */
+  function respond(id: string, args: Arguments): void {
+    const url = workspace.responseUrls.get(id);
+    if (!url || url.uses++ >= 5 || clock.now() > url.until) throw new Refused('expired_url');
+    add(args, { channel: url.channel, onlyFor: args.response_type === 'in_channel' ? undefined : url.user });
+  }
+
+  return { methods, respond };
+}

@@ -1,0 +1,50 @@
+import type { Block, ModalView } from './block-kit.ts';
+
+export const TEAM = 'T0SANDBOX';
+export const BOT_TOKEN = 'xoxb-sandbox';
+export const APP_TOKEN = 'xapp-sandbox';
+export const SIGNING_SECRET = 'sandbox-signing-secret';
+
+export interface Message {
+  ts: string;
+  channel: string;
+  at: number;
+  text: string;
+  blocks: Block[];
+  threadTs?: string;
+  broadcast?: boolean;
+  /** The one user who can see an ephemeral message. */
+  onlyFor?: string;
+}
+
+export interface Modal {
+  id: string;
+  user: string;
+  view: ModalView;
+}
+
+/** Everything that the sandbox's Slack holds. */
+export interface Workspace {
+  messages: Message[];
+  modals: Modal[];
+  groups: Map<string, string[]>;
+  /** The channels that the bot has not been invited to. */
+  closedChannels: Set<string>;
+  /** What real Slack would have objected to. The bot's fallbacks can hide these from a user, but not from a test. */
+  objections: string[];
+  /** How long a trigger lives and an acknowledgement may take, in real milliseconds. */
+  deadline: number;
+  triggers: Map<string, { user: string; until: number }>;
+  responseUrls: Map<string, { user: string; channel: string; uses: number; until: number }>;
+}
+
+export const emptyWorkspace = (): Workspace => ({
+  messages: [],
+  modals: [],
+  groups: new Map(),
+  closedChannels: new Set(),
+  objections: [],
+  deadline: 3000,
+  triggers: new Map(),
+  responseUrls: new Map(),
+});

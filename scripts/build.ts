@@ -1,0 +1,46 @@
+import { rmSync } from 'node:fs';
+import { type BuildOptions, build } from 'esbuild';
+
+/** The SDK's ES modules shake down to the commands in use, which is most of a cold start. */
+const forNode: BuildOptions = {
+  bundle: true,
+  minify: true,
+  keepNames: true,
+  platform: 'node',
+  target: 'node20',
+  mainFields: ['module', 'main'],
+  logLevel: 'warning',
+};
+
+rmSync('dist', { recursive: true, force: true });
+
+await Promise.all([
+  // CommonJS, because an ES bundle of Bolt crashes on load.
+  build({
+    ...forNode,
+    entryPoints: ['slack', 'worker', 'tick'].map((name) => `handlers/${name}.ts`),
+    outdir: 'dist/lambda',
+    format: 'cjs',
+    outExtension: { '.js': '.cjs' },
+  }),
+  // Split, so that each verb loads only what it uses.
+  build({
+    ...forNode,
+    entryPoints: ['handlers/cli.ts'],
+    outdir: 'dist',
+    format: 'esm',
+    splitting: true,
+    external: ['libsql'],
+    banner: {
+      js: "import { createRequire as requireFrom } from 'node:module'; const require = requireFrom(import.meta.url);",
+    },
+  }),
+  build({
+    bundle: true,
+    minify: true,
+    entryPoints: ['sandbox/page/page.tsx', 'sandbox/page/index.html'],
+    loader: { '.html': 'copy' },
+    outdir: 'dist/page',
+    logLevel: 'warning',
+  }),
+]);

@@ -1,0 +1,142 @@
+import { mappingsSchema } from '../dms/mappings.ts';
+import { allMetrics } from '../dms/metrics.ts';
+import { flatten } from '../dms/settings/values.ts';
+import {
+  allParts,
+  type History,
+  NOT_ASKED,
+  type Part,
+  type PartName,
+  type PartValues,
+  type Snapshot,
+} from '../dms/snapshot.ts';
+import { type Account, neverRan, type Task } from '../dms/task.ts';
+import { MINUTE } from '../dms/units.ts';
+import { type Clock, type CollectOptions, messageOf, ServiceError } from '../ports.ts';
+import type { Clients } from './clients.ts';
+import { readLogs } from './logs.ts';
+import { readMetrics } from './metrics.ts';
+import { describeEndpoints, describeInstances } from './resources.ts';
+import { describeTables } from './tables.ts';
+import { describeProvisioned, describeServerless } from './tasks.ts';
+
+export type ReadHistory = (tasks: Task[]) => Promise<Map<string, History>>;
+
+export interface Sources {
+  clients: Clients;
+  account: Account;
+  clock: Clock;
+  history?: ReadHistory;
+}
+
+const DEFAULT_WINDOW = 30 * MINUTE;
+
+/** Starts on first use and is shared after that: this is what batches one call across all the tasks. */
+function once<T>(read: () => Promise<T>): () => Promise<T> {
+  let result: Promise<T> | undefined;
+  return () => {
+    result ??= read();
+    return result;
+  };
+}
+
+function missing(reason: string): never {
+  throw new ServiceError(reason, 'refused');
+}
+
+const byArn = <T extends { arn: string }>(items: T[]) => new Map(items.map((item) => [item.arn, item]));
+
+// A parser's own error would quote the text, and mapping filters hold row values.
+function parsed<T>(json: string | undefined, parse: (value: unknown) => T): T {
+  if (json === undefined) missing('DMS gave none.');
+  try {
+    return parse(JSON.parse(json));
+  } catch {
+    return missing('DMS gave them in a form that cannot be read.');
+  }
+}
+
+/** Reads the tasks of one account. Each part starts as soon as what it depends on has arrived. */
+export function collect(
+  { clients, account, clock, history }: Sources,
+  tasks: Task[],
+  parts: readonly PartName[],
+  { metrics = allMetrics, window = DEFAULT_WINDOW }: CollectOptions = {},
+): Promise<Snapshot[]> {
+  const now = clock.now();
+  const arns = tasks.map(({ arn }) => arn);
+  const provisioned = once(() => describeProvisioned(clients, account, arns, true));
+  const serverless = once(() => describeServerless(clients, account, arns));
+  const everyTask = once(() => describeProvisioned(clients, account, undefined, false));
+  const endpoints = once(() =>
+    describeEndpoints(
+      clients,
+      tasks.flatMap((task) => [task.sourceArn, task.targetArn]),
+    ).then(byArn),
+  );
+  const instances = once(() =>
+    describeInstances(
+      clients,
+      tasks.flatMap((task) => task.instanceArn ?? []),
+    ).then(byArn),
+  );
+  const histories = once(async () => history?.(tasks));
+  const series = once(async () => {
+    const known = await instances().catch(() => undefined);
+    const subjects = tasks.map((task) => ({ task, instance: known?.get(task.instanceArn ?? '') }));
+    const named = subjects.filter(({ task, instance }) => task.serverless || instance);
+    return readMetrics(clients, named, metrics, now - window, now);
+  });
+
+  const described = async (task: Task) =>
+    (await (task.serverless ? serverless() : provisioned())).find((each) => each.task.arn === task.arn) ??
+    missing('the task no longer exists.');
+
+  const readers: { [Name in PartName]: (task: Task) => Promise<PartValues[Name]> } = {
+    settings: async (task) => parsed((await described(task)).settings, flatten),
+    mappings: async (task) => parsed((await described(task)).mappings, mappingsSchema.parse),
+    async endpoints({ sourceArn, targetArn }) {
+      const known = await endpoints();
+      const [source, target] = [known.get(sourceArn), known.get(targetArn)];
+      return source && target ? { source, target } : missing('DMS does not list them.');
+    },
+    async instance(task) {
+      if (task.serverless) missing('Serverless does not show one.');
+      return (await instances()).get(task.instanceArn ?? '') ?? missing('DMS does not list it.');
+    },
+    async siblings({ arn, instanceArn }) {
+      const all = instanceArn ? await everyTask() : [];
+      return all.map(({ task }) => task).filter((task) => task.instanceArn === instanceArn && task.arn !== arn);
+    },
+    tables: async (task) => (neverRan(task) ? [] : describeTables(clients, task)),
+    async metrics(task) {
+      // Metrics are filed under the instance's name, so they are missing for the same reason that it is.
+      if (!task.serverless) await readers.instance(task);
+      return (await series()).get(task.arn) ?? {};
+    },
+    async logs(task) {
+      if (task.serverless) missing('it is not read for Serverless replications.');
+      const [instance, settings] = await Promise.all([readers.instance(task), readers.settings(task)]);
+      return readLogs(clients, { task, instance, settings }, now - window);
+    },
+    history: async (task) => (await histories())?.get(task.arn) ?? missing(NOT_ASKED),
+  };
+
+  async function part(name: PartName, task: Task): Promise<Part<unknown>> {
+    if (!parts.includes(name)) return { missing: NOT_ASKED };
+    try {
+      return { value: await readers[name](task), at: clock.now() };
+    } catch (error) {
+      return { missing: messageOf(error) };
+    }
+  }
+
+  async function snapshot(listed: Task): Promise<Snapshot> {
+    const read = Object.fromEntries(await Promise.all(allParts.map(async (name) => [name, await part(name, listed)])));
+    // A status from the same reply as the settings is both newer and consistent with them.
+    const task = read.settings.value ? (await described(listed)).task : listed;
+    return { at: clock.now(), task, ...read };
+  }
+
+  return Promise.all(tasks.map(snapshot));
+}

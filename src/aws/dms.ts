@@ -1,0 +1,37 @@
+import { accountKey } from '../dms/task.ts';
+import { type Clock, type Dms, messageOf } from '../ports.ts';
+import type { ClientsFor } from './clients.ts';
+import { collect, type ReadHistory } from './collect.ts';
+import { describeProvisioned, describeServerless } from './tasks.ts';
+
+export function dmsReader(clientsFor: ClientsFor, clock: Clock, history?: ReadHistory): Dms {
+  return {
+    async listTasks(account, arns) {
+      const clients = clientsFor(account);
+      const unknown: string[] = [];
+      const found = await Promise.all([
+        describeProvisioned(clients, account, arns, false),
+        // A role written before Serverless existed must not lose sight of its provisioned tasks.
+        describeServerless(clients, account, arns).catch((error) => {
+          if (arns) throw error;
+          unknown.push(`Serverless replications: ${messageOf(error)}`);
+          return [];
+        }),
+      ]);
+      const tasks = found.flat().map(({ task }) => task);
+      return { tasks: tasks.filter(({ arn }) => arns?.includes(arn) ?? true), unknown };
+    },
+
+    async collect(tasks, parts, options) {
+      const accounts = new Map(tasks.map(({ account }) => [accountKey(account), account]));
+      const collected = await Promise.all(
+        [...accounts].map(([key, account]) => {
+          const there = tasks.filter((task) => accountKey(task.account) === key);
+          return collect({ clients: clientsFor(account), account, clock, history }, there, parts, options);
+        }),
+      );
+      const byArn = new Map(collected.flat().map((snapshot) => [snapshot.task.arn, snapshot]));
+      return tasks.flatMap(({ arn }) => byArn.get(arn) ?? []);
+    },
+  };
+}

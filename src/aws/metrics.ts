@@ -1,0 +1,79 @@
+import { type Dimension, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
+import type { Instance } from '../dms/instance.ts';
+import { isPublished, type MetricName, type Metrics, metrics, type Series } from '../dms/metrics.ts';
+import { arnParts, resourceId, type Task } from '../dms/task.ts';
+import type { Clients } from './clients.ts';
+import { call } from './errors.ts';
+
+const MOST_QUERIES = 500;
+
+export interface Subject {
+  task: Task;
+  instance?: Instance;
+}
+
+/** A wrong or partial set of dimensions gives no points and no error. */
+function dimensions({ task, instance }: Subject, name: MetricName): Dimension[] {
+  const id = resourceId(task.arn);
+  if (task.serverless) return [{ Name: 'ReplicationConfigId', Value: `${arnParts(task.arn).accountId}:${id}` }];
+  const ofInstance = { Name: 'ReplicationInstanceIdentifier', Value: instance?.name };
+  return metrics[name].of === 'instance'
+    ? [ofInstance]
+    : [ofInstance, { Name: 'ReplicationTaskIdentifier', Value: id }];
+}
+
+/** By query id. A query that CloudWatch would not answer is left out. */
+async function getMetricData({ cloudWatch }: Clients, queries: MetricDataQuery[], from: number, to: number) {
+  const found = new Map<string | undefined, Series>();
+  const failed = new Set<string | undefined>();
+  const read = async (MetricDataQueries: MetricDataQuery[]) => {
+    const request = { MetricDataQueries, StartTime: new Date(from), EndTime: new Date(to) };
+    for await (const { MetricDataResults = [] } of paginateGetMetricData({ client: cloudWatch }, request)) {
+      for (const { Id, StatusCode, Timestamps = [], Values = [] } of MetricDataResults) {
+        if (StatusCode === 'Forbidden' || StatusCode === 'InternalError') failed.add(Id);
+        const points = Timestamps.flatMap((time, index) => {
+          const value = Values[index];
+          return value === undefined ? [] : [{ at: time.getTime(), value }];
+        });
+        found.set(
+          Id,
+          [...(found.get(Id) ?? []), ...points].sort((a, b) => a.at - b.at),
+        );
+      }
+    }
+  };
+  const batches = Array.from({ length: Math.ceil(queries.length / MOST_QUERIES) }, (_, index) =>
+    queries.slice(index * MOST_QUERIES, (index + 1) * MOST_QUERIES),
+  );
+  await call('cloudwatch:GetMetricData', () => Promise.all(batches.map(read)));
+  for (const id of failed) found.delete(id);
+  return found;
+}
+
+/** By task ARN. Each metric is billed, so tasks on one instance share its queries. */
+export async function readMetrics(
+  clients: Clients,
+  subjects: Subject[],
+  names: MetricName[],
+  from: number,
+  to: number,
+): Promise<Map<string, Metrics>> {
+  const queries = new Map<string, MetricDataQuery>();
+  const queryId = (subject: Subject, name: MetricName) => {
+    const Metric = { Namespace: 'AWS/DMS', MetricName: metrics[name].name, Dimensions: dimensions(subject, name) };
+    const key = JSON.stringify(Metric);
+    const query = queries.get(key) ?? { Id: `m${queries.size}`, MetricStat: { Metric, Period: 60, Stat: 'Maximum' } };
+    queries.set(key, query);
+    return query.Id;
+  };
+  const asked = subjects.map((subject) => ({
+    arn: subject.task.arn,
+    ids: names
+      .filter((name) => isPublished(name, subject.task.serverless))
+      .map((name) => ({ name, id: queryId(subject, name) })),
+  }));
+  const found = await getMetricData(clients, [...queries.values()], from, to);
+  return new Map(
+    asked.map(({ arn, ids }) => [arn, Object.fromEntries(ids.map(({ name, id }) => [name, found.get(id)]))]),
+  );
+}

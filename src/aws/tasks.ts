@@ -1,0 +1,121 @@
+import {
+  DescribeReplicationConfigsCommand,
+  DescribeReplicationsCommand,
+  DescribeReplicationTasksCommand,
+  type Replication,
+  type ReplicationConfig,
+  type ReplicationTask,
+} from '@aws-sdk/client-database-migration-service';
+import { mask } from '../dms/mask.ts';
+import type { Account, Task } from '../dms/task.ts';
+import type { Clients } from './clients.ts';
+import { describe } from './describe.ts';
+
+/** A task with its settings and mappings as DMS gives them: JSON in a string. */
+export interface Described {
+  task: Task;
+  settings?: string;
+  mappings?: string;
+}
+
+export const isServerless = (arn: string): boolean => arn.includes(':replication-config:');
+
+function newest(...dates: (Date | undefined)[]): number | undefined {
+  const times = dates.flatMap((date) => (date ? [date.getTime()] : []));
+  return times.length > 0 ? Math.max(...times) : undefined;
+}
+
+function fromProvisioned(raw: ReplicationTask, account: Account): Described {
+  const stats = raw.ReplicationTaskStats;
+  const arn = raw.ReplicationTaskArn ?? '';
+  const task: Task = {
+    arn,
+    name: raw.ReplicationTaskIdentifier ?? arn,
+    account,
+    serverless: isServerless(arn),
+    migrationType: raw.MigrationType ?? 'full-load-and-cdc',
+    status: raw.Status?.toLowerCase() ?? 'unknown',
+    // The code can be wrapped in other text on both sides.
+    stopCode: /Stop Reason\s+([A-Z_]+)/.exec(raw.StopReason ?? '')?.[1],
+    failure: raw.LastFailureMessage
+      ? mask(raw.LastFailureMessage.replace(/^Last Error\s+|\s*Stop Reason.*$/gs, '')) || undefined
+      : undefined,
+    sourceArn: raw.SourceEndpointArn ?? '',
+    targetArn: raw.TargetEndpointArn ?? '',
+    instanceArn: raw.ReplicationInstanceArn,
+    load: stats && {
+      percent: stats.FullLoadProgressPercent ?? 0,
+      loaded: stats.TablesLoaded ?? 0,
+      loading: stats.TablesLoading ?? 0,
+      queued: stats.TablesQueued ?? 0,
+      errored: stats.TablesErrored ?? 0,
+    },
+    startedAt: newest(stats?.StartDate, stats?.FreshStartDate, raw.ReplicationTaskStartDate),
+    stoppedAt: newest(stats?.StopDate),
+    loadStartedAt: newest(stats?.FullLoadStartDate),
+    loadFinishedAt: newest(stats?.FullLoadFinishDate),
+  };
+  return { task, settings: raw.ReplicationTaskSettings, mappings: raw.TableMappings };
+}
+
+const serverlessStatuses: [RegExp, string][] = [
+  [/^created$/i, 'ready'],
+  [/^deprovision/i, 'deprovisioned'],
+  [/^failed/i, 'failed'],
+  [/^(initializing|preparing|testing|fetching|calculating|provisioning|replication.starting)/i, 'starting'],
+];
+
+function fromServerless(config: ReplicationConfig, state: Replication | undefined, account: Account): Described {
+  const status = state?.Status ?? 'created';
+  const raw: ReplicationTask = {
+    ReplicationTaskArn: config.ReplicationConfigArn,
+    ReplicationTaskIdentifier: config.ReplicationConfigIdentifier,
+    MigrationType: config.ReplicationType,
+    SourceEndpointArn: config.SourceEndpointArn,
+    TargetEndpointArn: config.TargetEndpointArn,
+    ReplicationTaskSettings: config.ReplicationSettings,
+    TableMappings: config.TableMappings,
+    Status: serverlessStatuses.find(([pattern]) => pattern.test(status))?.[1] ?? status,
+    StopReason: state?.StopReason,
+    LastFailureMessage: state?.FailureMessages?.join(' '),
+    ReplicationTaskStats: state?.ReplicationStats && {
+      ...state.ReplicationStats,
+      StopDate: state.ReplicationStats.StopDate ?? state.ReplicationLastStopTime,
+    },
+  };
+  return fromProvisioned(raw, account);
+}
+
+export async function describeProvisioned(
+  { dms }: Clients,
+  account: Account,
+  arns: string[] | undefined,
+  withSettings: boolean,
+): Promise<Described[]> {
+  const wanted = arns?.filter((arn) => !isServerless(arn));
+  const tasks = await describe('dms:DescribeReplicationTasks', 'replication-task-arn', wanted, async (request) => {
+    const page = await dms.send(new DescribeReplicationTasksCommand({ ...request, WithoutSettings: !withSettings }));
+    return [page.ReplicationTasks, page.Marker];
+  });
+  return tasks.map((raw) => fromProvisioned(raw, account));
+}
+
+export async function describeServerless(
+  { dms }: Clients,
+  account: Account,
+  arns: string[] | undefined,
+): Promise<Described[]> {
+  const wanted = arns?.filter(isServerless);
+  const [configs, states] = await Promise.all([
+    describe('dms:DescribeReplicationConfigs', 'replication-config-arn', wanted, async (request) => {
+      const page = await dms.send(new DescribeReplicationConfigsCommand(request));
+      return [page.ReplicationConfigs, page.Marker];
+    }),
+    describe('dms:DescribeReplications', 'replication-config-arn', wanted, async (request) => {
+      const page = await dms.send(new DescribeReplicationsCommand(request));
+      return [page.Replications, page.Marker];
+    }),
+  ]);
+  const stateOf = new Map(states.map((state) => [state.ReplicationConfigArn, state]));
+  return configs.map((config) => fromServerless(config, stateOf.get(config.ReplicationConfigArn), account));
+}

@@ -1,0 +1,25 @@
+import { GB } from './units.ts';
+
+export interface Instance {
+  arn: string;
+  name: string;
+  class: string;
+  status: string;
+  engineVersion?: string;
+  storageBytes?: number;
+}
+
+const burstableGb: Record<string, number> = { micro: 1, small: 2, medium: 4, large: 8 };
+const gbPerCpu: Record<string, number> = { c4: 1.875, r4: 7.625, c: 2, r: 8 };
+
+/** Undefined for a class that this table does not know. */
+export function capacity(instanceClass: string): { cpus: number; memoryBytes: number } | undefined {
+  const [, family = '', size = ''] = instanceClass.split('.');
+  const burstable = family.startsWith('t') && burstableGb[size];
+  if (burstable) return { cpus: family === 't2' && burstable <= 2 ? 1 : 2, memoryBytes: burstable * GB };
+
+  const multiple = /^(\d*)xlarge$/.exec(size);
+  const cpus = multiple ? 4 * Number(multiple[1] || 1) : size === 'large' ? 2 : undefined;
+  const perCpu = gbPerCpu[family] ?? gbPerCpu[family.charAt(0)];
+  return cpus && perCpu ? { cpus, memoryBytes: cpus * perCpu * GB } : undefined;
+}

@@ -1,0 +1,39 @@
+import picomatch from 'picomatch';
+import type { Account, Task } from './task.ts';
+
+/** All in milliseconds. */
+export interface LatencyLimits {
+  warn: number;
+  critical: number;
+  for: number;
+}
+
+/** The tasks that move one application's data, and the people who answer for them. */
+export interface Migration {
+  name: string;
+  channel: string;
+  account: Account;
+  tasks: string[];
+  reverse: string[];
+  /** Slack users and user groups. With none, the migration is read-only. */
+  operators: string[];
+  twoPerson: boolean;
+  /** How long a preview can be approved. */
+  approveWithin: number;
+  /** How long the source keeps its change log. */
+  logRetention?: number;
+  alerts: { latency: LatencyLimits };
+}
+
+export interface OwnedTask {
+  task: Task;
+  /** Absent in a terminal, where there may be no config. */
+  migration?: Migration;
+}
+
+/** DMS stores task names in lower case, whatever was typed at creation. */
+export const matcher = (globs: string[]): ((name: string) => boolean) =>
+  picomatch(globs, { nocase: true, nonegate: true });
+
+export const ownedBy = (migration: Migration): ((name: string) => boolean) =>
+  matcher([...migration.tasks, ...migration.reverse]);

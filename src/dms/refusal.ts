@@ -1,0 +1,24 @@
+import { distance } from 'fastest-levenshtein';
+
+/** A request that cannot be met. Its message is for the person who asked, and nothing has been changed. */
+export class Refusal extends Error {
+  override name = 'Refusal';
+}
+
+export function nearest(typed: string, known: readonly string[]): string | undefined {
+  const word = typed.toLowerCase();
+  const tolerance = Math.max(2, Math.floor(word.length / 3));
+  return known
+    .map((name) => {
+      const candidate = name.toLowerCase();
+      const isPart = word.length >= 3 && candidate.includes(word);
+      return { name, away: Math.min(distance(word, candidate), isPart ? tolerance : Infinity) };
+    })
+    .filter(({ away }) => away <= tolerance)
+    .sort((a, b) => a.away - b.away)[0]?.name;
+}
+
+export function didYouMean(typed: string, known: readonly string[], otherwise: string): string {
+  const name = nearest(typed, known);
+  return name ? `Did you mean \`${name}\`?` : otherwise;
+}

@@ -1,0 +1,102 @@
+import type { MetricName, Series } from './metrics.ts';
+import type { Snapshot } from './snapshot.ts';
+import { hasCdc, isRunning } from './task.ts';
+import { FRESH_FOR, SERVERLESS_STOP_LIMIT, STEADY_SECONDS_PER_MINUTE, TREND_WINDOW } from './thresholds.ts';
+import { duration, MINUTE, SECOND, seconds } from './units.ts';
+
+export interface Reading {
+  value: number;
+  at: number;
+  /** The least-squares slope of the last few minutes. Undefined with a single point. */
+  perMinute?: number;
+}
+
+export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+function slope(series: Series): number | undefined {
+  if (series.length < 2) return undefined;
+  const middle = sum(series.map(({ at }) => at)) / series.length;
+  const points = series.map(({ at, value }) => ({ x: (at - middle) / MINUTE, value }));
+  return sum(points.map(({ x, value }) => x * value)) / sum(points.map(({ x }) => x * x));
+}
+
+/** The newest point of a series, unless it is too old to speak for the present. */
+export function latest(series: Series, now: number): Reading | undefined {
+  const last = series.at(-1);
+  if (!last || now - last.at > FRESH_FOR) return undefined;
+  return { ...last, perMinute: slope(series.filter(({ at }) => last.at - at < TREND_WINDOW)) };
+}
+
+export const reading = (snapshot: Snapshot, name: MetricName): Reading | undefined =>
+  latest(snapshot.metrics.value?.[name] ?? [], snapshot.at);
+
+/** In seconds. Target lag includes source lag; what is left is the time spent applying. */
+export interface Lag {
+  source?: Reading;
+  target?: Reading;
+}
+
+/** A task that is not running has no lag to report, and points from before its last start describe another run. */
+export function lag({ task, metrics, at }: Snapshot): Lag {
+  if (!isRunning(task)) return {};
+  const thisRun = (series: Series = []) => series.filter((point) => point.at + MINUTE > (task.startedAt ?? 0));
+  return {
+    source: latest(thisRun(metrics.value?.sourceLag), at),
+    target: latest(thisRun(metrics.value?.targetLag), at),
+  };
+}
+
+/** Where the lag arises: whichever side accounts for more of it. */
+export function laggingSide({ source, target }: Lag): 'source' | 'target' | undefined {
+  if (!source || !target) return undefined;
+  return source.value >= target.value - source.value ? 'source' : 'target';
+}
+
+export function trend({ perMinute }: Reading): 'rising' | 'falling' | 'steady' | undefined {
+  if (perMinute === undefined) return undefined;
+  if (Math.abs(perMinute) < STEADY_SECONDS_PER_MINUTE) return 'steady';
+  return perMinute > 0 ? 'rising' : 'falling';
+}
+
+/** "14m, rising 20s a minute" */
+export function lagInWords(lag: Reading | undefined): string {
+  if (!lag) return 'unknown';
+  const direction = trend(lag);
+  const pace = direction === 'steady' ? '' : ` ${seconds(Math.abs(lag.perMinute ?? 0))} a minute`;
+  return direction ? `${seconds(lag.value)}, ${direction}${pace}` : seconds(lag.value);
+}
+
+/** Milliseconds until the lag is gone. Undefined unless it is falling. */
+export const catchUpTime = (lag: Reading): number | undefined =>
+  trend(lag) === 'falling' && lag.perMinute ? (lag.value / -lag.perMinute) * MINUTE : undefined;
+
+export interface TimeLeft {
+  ms: number;
+  until: string;
+}
+
+/** How long the task can stay stopped and still resume: each limit that is known, soonest first, and what is not. */
+export function timeLeft(snapshot: Snapshot, logRetention?: number): { limits: TimeLeft[]; unknown?: string } {
+  const { task, at } = snapshot;
+  const stoppedFor = isRunning(task) ? 0 : at - (task.stoppedAt ?? at);
+  const limits = task.serverless
+    ? [{ ms: SERVERLESS_STOP_LIMIT - stoppedFor, until: 'Serverless deprovisions it' }]
+    : [];
+  if (!hasCdc(task)) return { limits };
+  if (logRetention === undefined) return { limits, unknown: '`logRetention` is not configured' };
+
+  const sourceLag = isRunning(task) ? lag(snapshot).source : snapshot.metrics.value?.sourceLag?.at(-1);
+  if (!sourceLag) {
+    return { limits, unknown: `source lag is not known; it is ${duration(logRetention - stoppedFor)} at most` };
+  }
+  const logs = { ms: logRetention - sourceLag.value * SECOND - stoppedFor, until: 'the source drops changes it needs' };
+  return { limits: [...limits, logs].sort((a, b) => a.ms - b.ms) };
+}
+
+export function timeLeftInWords(snapshot: Snapshot, logRetention?: number): string {
+  const { limits, unknown } = timeLeft(snapshot, logRetention);
+  const [first] = limits;
+  if (!first) return unknown ? `unknown: ${unknown}` : 'no limit';
+  const known = first.ms > 0 ? `${duration(first.ms)}, then ${first.until}` : `none; by now ${first.until}`;
+  return unknown ? `${known}. It may be less: ${unknown}` : known;
+}

@@ -1,0 +1,56 @@
+/** Where a migration's tasks live. What is left out comes from the AWS SDK's own configuration. */
+export interface Account {
+  region?: string;
+  role?: string;
+}
+
+export const accountKey = (account: Account): string => `${account.region ?? ''} ${account.role ?? ''}`;
+
+export interface LoadProgress {
+  /** DMS's own estimate. Errored tables count as progress, so 100 is not success. */
+  percent: number;
+  loaded: number;
+  loading: number;
+  queued: number;
+  errored: number;
+}
+
+/** A provisioned task or a Serverless replication. Times are epoch milliseconds. */
+export interface Task {
+  arn: string;
+  name: string;
+  account: Account;
+  serverless: boolean;
+  migrationType: 'full-load' | 'cdc' | 'full-load-and-cdc';
+  /** In lower case and in provisioned terms. DMS does not promise a closed set. */
+  status: string;
+  /** The code inside StopReason. It can linger after a restart, so it means something only while stopped. */
+  stopCode?: string;
+  /** Already masked. */
+  failure?: string;
+  sourceArn: string;
+  targetArn: string;
+  instanceArn?: string;
+  load?: LoadProgress;
+  startedAt?: number;
+  stoppedAt?: number;
+  loadStartedAt?: number;
+  loadFinishedAt?: number;
+}
+
+export const hasLoad = (task: Task): boolean => task.migrationType !== 'cdc';
+export const hasCdc = (task: Task): boolean => task.migrationType !== 'full-load';
+
+export const isRunning = (task: Pick<Task, 'status'>): boolean => task.status === 'running';
+export const neverRan = (task: Task): boolean => task.status === 'ready';
+
+/** Not running and not on its way anywhere: the states in which DMS accepts a start or a modify. */
+export const isAtRest = (task: Task): boolean => ['ready', 'stopped', 'failed', 'failed-move'].includes(task.status);
+
+/** The id that CloudWatch knows a resource by. It is not the resource's name. */
+export const resourceId = (arn: string): string => arn.slice(arn.lastIndexOf(':') + 1);
+
+export function arnParts(arn: string): { region: string; accountId: string } {
+  const [, , , region = '', accountId = ''] = arn.split(':');
+  return { region, accountId };
+}

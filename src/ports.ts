@@ -1,0 +1,112 @@
+import type { MetricName } from './dms/metrics.ts';
+import type { Settings } from './dms/settings/values.ts';
+import type { PartName, Snapshot } from './dms/snapshot.ts';
+import type { Account, Task } from './dms/task.ts';
+import type { View } from './view/view.ts';
+
+export interface Clock {
+  now(): number;
+  sleep(ms: number): Promise<void>;
+}
+
+export type Log = (level: 'info' | 'warn' | 'error', message: string, details?: Record<string, unknown>) => void;
+
+/**
+ * A failed call to AWS or Slack, in words fit for a user.
+ * - `refused`: it did not happen, and asking again will not help.
+ * - `busy`: it did not happen, and may work shortly.
+ * - `unknown`: it may have happened.
+ */
+export class ServiceError extends Error {
+  override name = 'ServiceError';
+
+  constructor(
+    message: string,
+    readonly outcome: 'refused' | 'busy' | 'unknown',
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+  }
+}
+
+export const messageOf = (error: unknown): string => (error instanceof Error ? error.message : String(error));
+
+export interface TaskList {
+  tasks: Task[];
+  /** Why the list may be short. */
+  unknown: string[];
+}
+
+export interface CollectOptions {
+  /** All of them by default. CloudWatch bills for each one read. */
+  metrics?: MetricName[];
+  /** How far back metrics and logs go. */
+  window?: number;
+}
+
+export interface Dms {
+  /** Every task of the account, or those named. A task that no longer exists is left out. */
+  listTasks(account: Account, arns?: string[]): Promise<TaskList>;
+  /** One snapshot for each task, in order. It never fails: a part that cannot be read is missing. */
+  collect(tasks: Task[], parts: readonly PartName[], options?: CollectOptions): Promise<Snapshot[]>;
+}
+
+/** There is no way to say `reload-target` here. */
+export type Write =
+  | { call: 'start'; type: 'start-replication' | 'resume-processing' }
+  | { call: 'stop' }
+  | { call: 'modify'; settings: Settings };
+
+/** Sends once, with no retry. Only the Run engine is given one. */
+export type DmsWriter = (task: Task, write: Write) => Promise<void>;
+
+export interface Stored {
+  key: string;
+  body: string;
+  revision: string;
+}
+
+/** Keys are `kind/rest`. Reads see every finished write. */
+export interface Store {
+  get(key: string): Promise<Stored | undefined>;
+  /** Writes only if the record is still at `revision`, or still absent when that is undefined. */
+  put(key: string, body: string, revision: string | undefined): Promise<boolean>;
+  /** Deletes only if the record is still at `revision`. True when it is gone. */
+  delete(key: string, revision: string): Promise<boolean>;
+  /** In key order. The prefix includes the kind. */
+  list(prefix: string): Promise<Stored[]>;
+}
+
+export interface Chat {
+  /** Gives the message's id. At least once: after a lost reply, the message may appear twice. */
+  post(channel: string, view: View, options?: { thread: string; broadcast?: boolean }): Promise<string>;
+  /** False when the message is no longer there to edit. */
+  update(channel: string, message: string, view: View): Promise<boolean>;
+  members(userGroup: string): Promise<string[]>;
+}
+
+export type Job =
+  /** `id` sorts by time and survives redelivery. `form` is the empty modal that the front door opened. */
+  { kind: 'slack'; id: string; body: Record<string, unknown>; form?: string } | { kind: 'run'; id: string };
+
+/** Delivers each job at least once, in any order. */
+export interface Queue {
+  send(job: Job): Promise<void>;
+}
+
+/** A typed command, a click and a submitted form are all this. */
+export interface Ask {
+  id: string;
+  words: string[];
+  channel: string;
+  user: string;
+  /** False when typed. */
+  clicked: boolean;
+  fields?: Record<string, string>;
+}
+
+export interface Answer {
+  view: View;
+  /** `nobody` when the outcome is already in the channel. A form still shows it. */
+  to: 'channel' | 'asker' | 'nobody';
+}

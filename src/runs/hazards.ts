@@ -1,0 +1,54 @@
+import { plannedStop } from '../dms/phase.ts';
+import { inForce } from '../dms/settings/values.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { fullName, unfinished } from '../dms/tables.ts';
+import { hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
+import { plural, some } from '../dms/units.ts';
+import type { RunTask } from './run.ts';
+
+/** The tables that a start would load from row 0. `any` when they cannot be named. */
+export type Loads = 'any' | string[];
+
+export function tablesToLoad({ task, tables }: Snapshot): Loads {
+  if (neverRan(task)) return 'any';
+  if (!hasLoad(task)) return [];
+  // No statistics after a run means that it failed before it listed its tables, or that they are lost.
+  if (!tables.value?.length) return 'any';
+  const names = unfinished(tables.value).map(fullName);
+  const counted = isRunning(task) && task.load ? task.load.loading + task.load.queued : 0;
+  return names.length === 0 && counted > 0 ? 'any' : names;
+}
+
+export const loadsSomething = (loads: Loads): boolean => loads === 'any' || loads.length > 0;
+
+export const wasApproved = (loads: Loads, { mayLoad }: RunTask): boolean =>
+  mayLoad === 'any' || (loads !== 'any' && loads.every((name) => mayLoad.includes(name)));
+
+const prepEffects: Record<string, string> = {
+  DROP_AND_CREATE:
+    'DROPS each on the target and creates it anew: its rows, secondary indexes and foreign keys are lost',
+  TRUNCATE_BEFORE_LOAD: 'TRUNCATES each on the target first: its rows are erased',
+  DO_NOTHING: 'leaves each as it is on the target: rows already there cause key errors or duplicates',
+};
+
+export const prepMode = ({ settings }: Snapshot): string | undefined =>
+  settings.value && String(inForce(settings.value, 'TargetTablePrepMode'));
+
+export function prepEffect(snapshot: Snapshot): string {
+  const mode = prepMode(snapshot);
+  return `TargetTablePrepMode is ${mode ?? 'unknown'}, which ${prepEffects[mode ?? ''] ?? 'may erase each on the target'}.`;
+}
+
+export function reloadRisk(snapshot: Snapshot, loads = tablesToLoad(snapshot)): string {
+  const which =
+    loads === 'any'
+      ? `The unfinished tables of ${snapshot.task.name} cannot be named (${snapshot.tables.missing ?? 'DMS lists none'}). Any there are`
+      : `${plural(loads.length, 'unfinished table')} of ${snapshot.task.name} (${some(loads)})`;
+  return `${which} will load from row 0 on resume. ${prepEffect(snapshot)}`;
+}
+
+/** Names one arrival at a planned stop. The same stop reached again has another key. */
+export const plannedStopKey = (task: Task): string | undefined => {
+  const stop = plannedStop(task);
+  return stop && `stop-${stop}@${task.stoppedAt}`;
+};

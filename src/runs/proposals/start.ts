@@ -1,0 +1,112 @@
+import { includes } from '../../dms/mappings.ts';
+import type { Migration } from '../../dms/migration.ts';
+import { phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
+import { Refusal } from '../../dms/refusal.ts';
+import { differences } from '../../dms/settings/values.ts';
+import { need, type Snapshot } from '../../dms/snapshot.ts';
+import { fullName, inState } from '../../dms/tables.ts';
+import { hasLoad, isAtRest, isRunning, neverRan } from '../../dms/task.ts';
+import { some } from '../../dms/units.ts';
+import { present } from '../../view/view.ts';
+import { loadsSomething, plannedStopKey, prepEffect, reloadRisk, tablesToLoad } from '../hazards.ts';
+import { workAtStop } from '../planned-stops.ts';
+import { notNow, type Proposal, timeLeftFact } from './proposal.ts';
+import { modifyStep, shownChange } from './set.ts';
+
+function refuseUnlessAtRest(snapshot: Snapshot): void {
+  const { task } = snapshot;
+  if (isRunning(task)) throw new Refusal(`${task.name} is running already: it is ${phase(task)}.`);
+  if (task.status === 'deprovisioned') throw new Refusal(`${task.name} was ${whyStopped(task)}.`);
+  if (!isAtRest(task)) throw notNow(snapshot);
+}
+
+export function proposeResume(snapshot: Snapshot, migration: Migration): Proposal {
+  const { task, history, tables } = snapshot;
+  refuseUnlessAtRest(snapshot);
+  if (neverRan(task))
+    throw new Refusal(`${task.name} has never run, so there is nothing to resume. Use \`start ${task.name}\`.`);
+  const stop = plannedStop(task);
+  if (stop && history.value?.runs.some(({ conductsStops }) => conductsStops)) {
+    throw new Refusal(
+      `${task.name} is at planned stop ${stop} of a two-stop load. Tap Done on that Run's message, or cancel it first.`,
+    );
+  }
+  const mayLoad = tablesToLoad(snapshot);
+  if (phase(task) === 'load complete' && !loadsSomething(mayLoad)) {
+    throw new Refusal(
+      `${task.name} has finished its load and does not replicate changes, so there is nothing to resume.`,
+    );
+  }
+  const errored = inState(tables.value ?? [], 'errored').map(fullName);
+  return {
+    title: `Resume ${task.name}`,
+    steps: [{ kind: 'resume' }],
+    mayLoad,
+    mayPass: plannedStopKey(task),
+    risks: loadsSomething(mayLoad) ? [reloadRisk(snapshot)] : [],
+    facts: present([
+      ['Now', phaseInWords(task)],
+      ['Start type', 'a resume (`resume-processing`). It goes on from where it stopped, and keeps finished tables'],
+      stop && [`Before passing stop ${stop}`, workAtStop(stop, snapshot)],
+      errored.length > 0 && ['Errored tables, which a resume does not retry', some(errored)],
+      timeLeftFact(snapshot, migration),
+    ]),
+  };
+}
+
+function proposeFirstStart(snapshot: Snapshot): Proposal {
+  const { task } = snapshot;
+  need(snapshot, 'settings');
+  const { source, target } = need(snapshot, 'endpoints');
+  const tables = some(includes(need(snapshot, 'mappings')).map(fullName));
+  const reach = hasLoad(task)
+    ? 'Every table that matches'
+    : 'It loads no rows, but DMS may still prepare every table that matches';
+  return {
+    title: `Start ${task.name} for the first time`,
+    steps: [{ kind: 'first-start' }],
+    mayLoad: 'any',
+    risks: [`${reach} ${tables}${hasLoad(task) ? ' will be loaded' : ''}. ${prepEffect(snapshot)}`],
+    facts: [
+      ['Start type', 'a first start (`start-replication`)'],
+      ['From', `${source.name} (${source.engine})`],
+      ['To', `${target.name} (${target.engine})`],
+    ],
+  };
+}
+
+export function proposeStart(snapshot: Snapshot, migration: Migration): Proposal {
+  return neverRan(snapshot.task) ? proposeFirstStart(snapshot) : proposeResume(snapshot, migration);
+}
+
+const STOP_FLAGS = {
+  'FullLoadSettings.StopTaskCachedChangesNotApplied': true,
+  'FullLoadSettings.StopTaskCachedChangesApplied': true,
+};
+
+export function proposeTwoStop(snapshot: Snapshot): Proposal {
+  const { task } = snapshot;
+  if (task.migrationType !== 'full-load-and-cdc') {
+    throw new Refusal(
+      `${task.name} is a ${task.migrationType} task. The two stops come between a load and its cached changes, so they need full-load-and-cdc.`,
+    );
+  }
+  refuseUnlessAtRest(snapshot);
+  if (!neverRan(task)) throw new Refusal(`${task.name} has run before, and a two-stop load begins with a first start.`);
+  const start = proposeFirstStart(snapshot);
+  const settings = need(snapshot, 'settings');
+  const flags = differences(settings, { ...settings, ...STOP_FLAGS });
+  return {
+    ...start,
+    title: `Start ${task.name} with two stops`,
+    changes: flags.map(shownChange),
+    steps: [
+      ...(flags.length > 0 ? [modifyStep(flags)] : []),
+      ...start.steps,
+      ...([1, 2] as const).flatMap((stop) => [
+        { kind: 'reach-stop', stop } as const,
+        { kind: 'pass-stop', stop } as const,
+      ]),
+    ],
+  };
+}

@@ -1,0 +1,115 @@
+import { App, type BlockButtonAction, LogLevel, type RespondFn } from '@slack/bolt';
+import { z } from 'zod';
+import { type Answer, type Ask, type Job, type Log, messageOf, ServiceError } from '../ports.ts';
+import { note, text, type View, view } from '../view/view.ts';
+import { inSomeForm, type SlackChat } from './chat.ts';
+import { commandWords } from './command-text.ts';
+import { FORM_PREFIX } from './door.ts';
+
+interface Delivery {
+  job: Extract<Job, { kind: 'slack' }>;
+  /** The queue will not try again, or not soon enough for someone who is waiting. */
+  lastTry: boolean;
+}
+
+const formMetadata = z.object({ channel: z.string(), command: z.string() });
+
+const outsider: Answer = { to: 'asker', view: view('warning', 'Only members of this workspace can use dmsbot.') };
+
+const failure = (id: string): Answer => ({
+  to: 'asker',
+  view: view(
+    'critical',
+    'dmsbot could not finish that request',
+    text(`Check \`status\` before you try again. Its log has the cause, under \`${id}\`.`),
+  ),
+});
+
+/** Bolt, fed from the queue. The front door has acknowledged already, so no listener's `ack` reaches Slack. */
+export function slackApp(
+  chat: SlackChat,
+  log: Log,
+  handle: (ask: Ask) => Promise<Answer>,
+): (delivery: Delivery) => Promise<void> {
+  const app = new App<Delivery>({
+    receiver: { init() {}, start: async () => {}, stop: async () => {} },
+    authorize: () => chat.identity(),
+    convoStore: false,
+    logLevel: LogLevel.ERROR,
+    clientOptions: { fetch: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(5000) }) },
+  });
+
+  /** In a Slack Connect channel, people of other workspaces can click our buttons. */
+  async function answerTo(
+    { job, lastTry }: Delivery,
+    teams: (string | undefined)[],
+    typed: string,
+    request: Omit<Ask, 'id' | 'words'>,
+  ): Promise<Answer> {
+    const { teamId } = await chat.identity();
+    if (teams.some((team) => team !== teamId)) return outsider;
+    try {
+      return await handle({ ...request, id: job.id, words: commandWords(typed) });
+    } catch (error) {
+      if (!lastTry) throw error;
+      log('error', 'A request failed', { job: job.id, error: messageOf(error) });
+      return failure(job.id);
+    }
+  }
+
+  // A response URL does not say why it failed, so any failure is taken for rejected blocks.
+  const whisper = (respond: RespondFn, reply: View) =>
+    inSomeForm(
+      reply,
+      (message) => respond({ ...message, response_type: 'ephemeral', replace_original: false }),
+      () => true,
+    );
+
+  async function deliver({ view: reply, to }: Answer, channel: string, respond: RespondFn): Promise<void> {
+    if (to === 'asker') await whisper(respond, reply);
+    if (to !== 'channel') return;
+    try {
+      await chat.post(channel, reply);
+    } catch (error) {
+      if (!(error instanceof ServiceError)) throw error;
+      const why = note('Only you can see this', error.message);
+      await whisper(respond, why ? [...reply, why] : reply);
+    }
+  }
+
+  app.command(/.*/, async ({ command, context, respond }) => {
+    const { channel_id: channel, user_id: user, team_id, text: typed = '' } = command;
+    await deliver(await answerTo(context, [team_id], typed, { channel, user, clicked: false }), channel, respond);
+  });
+
+  app.action<BlockButtonAction>(/.*/, async ({ action, body, context, respond }) => {
+    const { form } = context.job;
+    if (action.action_id.startsWith(FORM_PREFIX) && !form) {
+      await whisper(respond, view('warning', 'The form did not open in time. Tap the button again.'));
+      return;
+    }
+    const channel = body.channel?.id ?? '';
+    const teams = [body.team?.id, body.user.team_id ?? body.team?.id];
+    const answer = await answerTo(context, teams, action.value ?? '', { channel, user: body.user.id, clicked: true });
+    await (form ? chat.fillForm(form, answer.view, channel) : deliver(answer, channel, respond));
+  });
+
+  app.view('form', async ({ body, view: submitted, context }) => {
+    const { channel, command } = formMetadata.parse(JSON.parse(submitted.private_metadata));
+    const fields = Object.fromEntries(
+      Object.entries(submitted.state.values).map(([name, inputs]) => [name, inputs.value?.value ?? '']),
+    );
+    const teams = [body.team?.id, body.user.team_id ?? body.team?.id];
+    const answer = await answerTo(context, teams, command, { channel, user: body.user.id, clicked: true, fields });
+    await chat.fillForm(submitted.id, answer.view, channel);
+  });
+
+  // Rethrowing hands the job back to the queue. What Slack has refused once it would refuse again.
+  app.error(async (error) => {
+    const cause = error.original ?? error;
+    if (!(cause instanceof ServiceError && cause.outcome === 'refused')) throw cause;
+    log('error', 'A reply was not delivered', { error: messageOf(cause) });
+  });
+
+  return (delivery) => app.processEvent({ body: delivery.job.body, ack: async () => {}, customProperties: delivery });
+}

@@ -1,0 +1,159 @@
+import { ErrorCode, LogLevel, WebClient } from '@slack/web-api';
+import { z } from 'zod';
+import type { Secrets } from '../aws/secrets.ts';
+import { slackApiUrl } from '../config/environment.ts';
+import { SECOND } from '../dms/units.ts';
+import { type Chat, type Clock, type Log, messageOf, ServiceError } from '../ports.ts';
+import type { View } from '../view/view.ts';
+import { type Message, modal, renderings, threads } from './render.ts';
+
+export interface Identity {
+  botToken: string;
+  teamId: string;
+  botId?: string;
+  botUserId?: string;
+}
+
+export interface SlackChat extends Chat {
+  identity(): Promise<Identity>;
+  fillForm(viewId: string, view: View, channel: string): Promise<void>;
+}
+
+const ATTEMPTS = 3;
+const LONGEST_WAIT = 10 * SECOND;
+/** Slack allows about twenty group lookups a minute. A removed operator keeps the role for at most this long. */
+const KEEP_MEMBERS = 60 * SECOND;
+
+const BAD_BLOCKS = ['invalid_blocks', 'invalid_blocks_format', 'msg_blocks_too_long', 'msg_too_long'];
+const NOT_EDITABLE = ['message_not_found', 'cant_update_message', 'edit_window_closed'];
+const NOT_A_MEMBER = ['not_in_channel', 'channel_not_found'];
+const PASSING = ['internal_error', 'fatal_error', 'service_unavailable', 'request_timeout', 'ratelimited'];
+
+const slackError = z
+  .object({
+    code: z.string(),
+    retryAfter: z.number().optional(),
+    data: z.object({ error: z.string().optional() }).optional(),
+  })
+  .catch({ code: 'unknown' });
+
+const reasonOf = (error: unknown) => (error instanceof ServiceError && slackError.parse(error.cause).data?.error) || '';
+
+function explain(cause: unknown): ServiceError {
+  const { code, data } = slackError.parse(cause);
+  const reason = data?.error ?? '';
+  if (NOT_A_MEMBER.includes(reason)) {
+    return new ServiceError('The bot is not in this channel. Add it with `/invite`, then try again.', 'refused', {
+      cause,
+    });
+  }
+  if (code === ErrorCode.RateLimitedError)
+    return new ServiceError('Slack is rate-limiting the bot.', 'busy', { cause });
+  return code === ErrorCode.PlatformError && !PASSING.includes(reason)
+    ? new ServiceError(`Slack refused the request (${reason}).`, 'refused', { cause })
+    : new ServiceError('Slack gave no clear answer.', 'unknown', { cause });
+}
+
+/** Tries each rendering in turn for as long as it is the blocks that Slack objects to. */
+export async function inSomeForm<T>(
+  view: View,
+  send: (message: Message) => Promise<T>,
+  isBadBlocks: (error: unknown) => boolean,
+): Promise<T> {
+  let rejection: unknown;
+  for (const message of renderings(view)) {
+    try {
+      return await send(message);
+    } catch (error) {
+      if (!isBadBlocks(error)) throw error;
+      rejection = error;
+    }
+  }
+  throw rejection;
+}
+
+export function slackChat(secrets: Secrets, clock: Clock, log: Log): SlackChat {
+  // The client's own retries last half an hour, and would outlive a Lambda invocation.
+  const options = {
+    timeout: 5 * SECOND,
+    retryConfig: { retries: 0 },
+    rejectRateLimitedCalls: true,
+    logLevel: LogLevel.ERROR,
+  };
+  const groups = new Map<string, { users: string[]; until: number }>();
+  let identity: Identity | undefined;
+
+  async function call<T>(request: (client: WebClient) => Promise<T>): Promise<T> {
+    const client = new WebClient(await secrets('SLACK_BOT_TOKEN'), { ...options, slackApiUrl: slackApiUrl() });
+    for (let attempt = 1; ; attempt++) {
+      try {
+        return await request(client);
+      } catch (cause) {
+        const error = explain(cause);
+        const wait = (slackError.parse(cause).retryAfter ?? attempt) * SECOND;
+        if (error.outcome === 'refused' || attempt === ATTEMPTS || wait > LONGEST_WAIT) throw error;
+        await clock.sleep(wait);
+      }
+    }
+  }
+
+  const send = <T>(view: View, request: (client: WebClient, message: Message & { parse: 'none' }) => Promise<T>) =>
+    inSomeForm(
+      view,
+      (message) => call((client) => request(client, { ...message, parse: 'none' })),
+      (error) => BAD_BLOCKS.includes(reasonOf(error)),
+    );
+
+  const post: Chat['post'] = async (channel, view, options) => {
+    const place = options?.broadcast
+      ? { thread_ts: options.thread, reply_broadcast: true }
+      : { thread_ts: options?.thread };
+    const { ts = '' } = await send(view, (client, message) =>
+      client.chat.postMessage({
+        channel,
+        ...message,
+        ...place,
+        mrkdwn: false,
+        unfurl_links: false,
+        unfurl_media: false,
+      }),
+    );
+    for (const detail of threads(view)) {
+      // The message itself is out. Failing now would have it posted again.
+      await post(channel, detail, { thread: options?.thread ?? ts }).catch((error) =>
+        log('warn', 'A thread reply was not posted', { error: messageOf(error) }),
+      );
+    }
+    return ts;
+  };
+
+  return {
+    post,
+    async update(channel, ts, view) {
+      try {
+        await send(view, (client, message) => client.chat.update({ channel, ts, ...message }));
+        return true;
+      } catch (error) {
+        if (NOT_EDITABLE.includes(reasonOf(error))) return false;
+        throw error;
+      }
+    },
+    async members(usergroup) {
+      const kept = groups.get(usergroup);
+      if (kept && kept.until > clock.now()) return kept.users;
+      const { users = [] } = await call((client) => client.usergroups.users.list({ usergroup }));
+      groups.set(usergroup, { users, until: clock.now() + KEEP_MEMBERS });
+      return users;
+    },
+    async identity() {
+      const botToken = await secrets('SLACK_BOT_TOKEN');
+      if (identity?.botToken === botToken) return identity;
+      const { team_id = '', bot_id, user_id } = await call((client) => client.auth.test());
+      identity = { botToken, teamId: team_id, botId: bot_id, botUserId: user_id };
+      return identity;
+    },
+    async fillForm(view_id, view, channel) {
+      await call((client) => client.views.update({ view_id, view: modal(view, channel) }));
+    },
+  };
+}

@@ -1,0 +1,65 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
+import { SECOND } from '../dms/units.ts';
+import { type Clock, type Job, type Log, messageOf, type Queue, type Store } from '../ports.ts';
+import { records } from '../records.ts';
+import { jobSchema } from './job.ts';
+
+const RETRY_AFTER = [SECOND, 5 * SECOND, 30 * SECOND];
+
+const entrySchema = z.object({ key: z.string(), job: jobSchema });
+type Entry = z.infer<typeof entrySchema>;
+
+export interface StoreQueue extends Queue {
+  /** Takes up the jobs that an earlier process acknowledged and did not finish. */
+  recover(): Promise<void>;
+  /** Resolves when no job is left. */
+  idle(): Promise<void>;
+}
+
+/** The queue of a single process. Each job starts at once, so no click waits behind a Run being followed. */
+export function storeQueue(
+  store: Store,
+  clock: Clock,
+  log: Log,
+  work: (job: Job, lastTry: boolean) => Promise<void>,
+): StoreQueue {
+  const entries = records(store, 'job', entrySchema);
+  const working = new Set<Promise<void>>();
+
+  async function deliver({ key, job }: Entry): Promise<void> {
+    for (const wait of [...RETRY_AFTER, undefined]) {
+      try {
+        await work(job, !wait);
+        break;
+      } catch (error) {
+        log('error', wait ? 'Job failed; it will be retried' : 'Job failed for good', {
+          job: job.id,
+          error: messageOf(error),
+        });
+        if (wait) await clock.sleep(wait);
+      }
+    }
+    await entries.update(key, () => undefined);
+  }
+
+  function begin(entry: Entry): void {
+    // The acknowledgement goes out first.
+    const delivery: Promise<void> = new Promise((resolve) => setImmediate(resolve))
+      .then(() => deliver(entry))
+      .catch((error) => log('error', 'Job could not be cleared', { job: entry.job.id, error: messageOf(error) }))
+      .finally(() => working.delete(delivery));
+    working.add(delivery);
+  }
+
+  return {
+    async send(job) {
+      const key = `${job.id}/${randomUUID()}`;
+      begin(await entries.update(key, () => ({ key, job })));
+    },
+    recover: async () => (await entries.list()).forEach(begin),
+    async idle() {
+      while (working.size > 0) await Promise.all(working);
+    },
+  };
+}

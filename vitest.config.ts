@@ -1,0 +1,24 @@
+import { defineConfig } from 'vitest/config';
+
+const shared = { testTimeout: 60_000, hookTimeout: 60_000 };
+const built = { ...shared, globalSetup: 'test/support/build.ts' };
+
+export default defineConfig({
+  test: {
+    maxWorkers: '100%',
+    projects: [
+      // Each test makes its own sandbox, so files can share a process and load Bolt and the SDK once.
+      {
+        test: {
+          ...built,
+          name: 'product',
+          isolate: false,
+          include: ['test/**/*.test.ts'],
+          exclude: ['test/{corpus,browser}/**'],
+        },
+      },
+      { test: { ...shared, name: 'corpus', include: ['test/corpus/*.test.ts'] } },
+      { test: { ...built, name: 'browser', include: ['test/browser/*.test.ts'], testTimeout: 180_000 } },
+    ],
+  },
+});
