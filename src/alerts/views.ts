@@ -16,7 +16,7 @@ export function alertView(snapshot: Snapshot, episode: Episode, { findings: [cau
     episode.level,
     `${task.name} ${behind}`,
     !target && text(isRunning(task) ? 'There is no fresh latency figure yet.' : `It is ${phaseInWords(task)} now.`),
-    list(cause && { title: { strong: cause.title }, lines: cause.evidence }),
+    list(cause && { title: { strong: cause.title }, lines: cause.evidence.slice(0, 2) }),
     lagChart(snapshot),
     note(dataAge([snapshot])),
     buttons({ label: 'Why?', command: `why ${task.name}` }, fixButton(task.name, cause)),

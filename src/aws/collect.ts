@@ -1,15 +1,8 @@
+import type { History } from '../dms/history.ts';
 import { mappingsSchema } from '../dms/mappings.ts';
 import { allMetrics } from '../dms/metrics.ts';
 import { flatten } from '../dms/settings/values.ts';
-import {
-  allParts,
-  type History,
-  NOT_ASKED,
-  type Part,
-  type PartName,
-  type PartValues,
-  type Snapshot,
-} from '../dms/snapshot.ts';
+import { allParts, NOT_ASKED, type Part, type PartName, type PartValues, type Snapshot } from '../dms/snapshot.ts';
 import { type Account, neverRan, type Task } from '../dms/task.ts';
 import { MINUTE } from '../dms/units.ts';
 import { type Clock, type CollectOptions, messageOf, ServiceError } from '../ports.ts';

@@ -48,7 +48,7 @@ const HIDDEN = [
 
 const anyOf = (patterns: RegExp[]) => patterns.map(({ source }) => source).join('|');
 const TOKEN = new RegExp(
-  `(${anyOf(KEPT)})|${anyOf(HIDDEN)}|([A-Za-z]+(?:'t)?)(?=[.,:;/]?(?:\\s|$)|/[a-z])([.,:;]?)|[^\\s"'(=]+`,
+  `(${anyOf(KEPT)})|${anyOf(HIDDEN)}|([A-Za-z]+(?:'t)?)(?=[.,:;/]?(?:\\s|$)|/[a-z])([.,:;/]?)|[^\\s"'(=]+`,
   'gs',
 );
 
@@ -60,6 +60,9 @@ export function mask(text: string): string {
   const words = [...text.slice(0, LONGEST_INPUT).matchAll(TOKEN)].map(
     ([, kept, word, stop]) => kept ?? (word && allowed.has(word.toLowerCase()) ? `${word}${stop}` : '…'),
   );
-  const masked = words.filter((word, index) => word !== '…' || words[index - 1] !== '…').join(' ');
+  const masked = words
+    .filter((word, index) => word !== '…' || words[index - 1] !== '…')
+    .join(' ')
+    .replaceAll('/ ', '/');
   return masked.length > LONGEST_OUTPUT ? `${masked.slice(0, LONGEST_OUTPUT)}…` : masked;
 }

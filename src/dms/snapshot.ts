@@ -1,4 +1,5 @@
 import type { Endpoints } from './endpoint.ts';
+import type { History } from './history.ts';
 import type { Instance } from './instance.ts';
 import type { LogFinding } from './log-signatures.ts';
 import type { Mappings } from './mappings.ts';
@@ -7,12 +8,6 @@ import { Refusal } from './refusal.ts';
 import type { Settings } from './settings/values.ts';
 import type { Table } from './tables.ts';
 import type { Task } from './task.ts';
-
-/** The bot's own record of a task. */
-export interface History {
-  /** Approved Runs that have not ended. */
-  runs: { id: string; title: string; conductsStops: boolean }[];
-}
 
 export interface PartValues {
   settings: Settings;

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { History } from '../dms/snapshot.ts';
+import type { History } from '../dms/history.ts';
 import type { Task } from '../dms/task.ts';
 import type { Store } from '../ports.ts';
 import { records } from '../records.ts';

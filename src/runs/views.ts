@@ -121,7 +121,6 @@ function underWay(run: Run): View {
       second && 'This can lose data, so the operator who asked cannot answer.',
       run.note,
     ),
-    diff(...run.preview.changes),
     list(...allSteps(run).map((step) => stepLine(run, step))),
     progress(run),
     text(people(run)),

@@ -8,7 +8,8 @@ import { clip, escaped, richText } from './rich-text.ts';
 const MOST_CHARACTERS = 10_000;
 const MOST_BLOCKS = 45;
 const MOST_TABLE_ROWS = 100;
-const MOST_CHART_POINTS = 20;
+/** Slack takes twenty, but their labels collide on a phone. */
+const MOST_CHART_POINTS = 10;
 const MOST_BUTTONS = 25;
 const LONGEST_COMMAND = 2000;
 
@@ -37,8 +38,13 @@ const button = ({ label, command, style, opensForm }: Button, index: number): Bu
 
 /** As many of the items as fit, and a line that says so when that is not all of them. */
 function fitting<T>(items: T[], room: number, most: number, render: (items: T[]) => KnownBlock): KnownBlock[] {
-  let shown = Math.min(items.length, most);
-  while (shown > 0 && size(render(items.slice(0, shown))) > room) shown = Math.floor(shown * 0.9);
+  const fits = (count: number) => size(render(items.slice(0, count))) <= room;
+  // A binary search, as the size of a block is known only once it is rendered.
+  let shown = 0;
+  for (let step = 512; step >= 1; step /= 2) {
+    const tried = shown + step;
+    if (tried <= Math.min(items.length, most) && fits(tried)) shown = tried;
+  }
   const cut =
     shown < items.length
       ? [context(`Cut to fit: ${(items.length - shown).toLocaleString('en-US')} more not shown.`)]

@@ -21,7 +21,7 @@ export const plain = (text: Text): string => inlines(text).map(plainInline).join
 
 export function bar(share: number, width = 12): string {
   const filled = Math.floor(Math.min(1, Math.max(0, share)) * width);
-  return '█'.repeat(filled) + '░'.repeat(width - filled);
+  return '▰'.repeat(filled) + '▱'.repeat(width - filled);
 }
 
 function sparkline(values: number[], top: number): string {

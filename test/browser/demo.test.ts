@@ -38,10 +38,10 @@ test('the other replies fit a phone, and a stop during a load asks for the name'
   const { page, see, click, type } = await openDemo();
   const replies = {
     help: 'runs AWS DMS',
-    'help set': 'Examples',
-    'tables catalog': 'has 5 tables',
+    'help set': 'any letter case',
+    'tables catalog-1': 'has 5 tables',
     'settings orders-2': 'changed from',
-    'why catalog': 'catalog-1 · ',
+    'why catalog-1': 'catalog-1 · ',
     stauts: 'Did you mean',
   };
   for (const [command, words] of Object.entries(replies)) {

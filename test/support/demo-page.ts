@@ -20,7 +20,7 @@ export async function openDemo() {
     await browser.close();
     expect(errors).toEqual([]);
   });
-  page.setDefaultTimeout(60_000);
+  page.setDefaultTimeout(40_000);
   await page.goto(/http:\S+/.exec(String(printed))[0]);
 
   const message = (words) => page.locator('main > div > article').filter({ hasText: words }).last();

@@ -5,7 +5,7 @@ import { some } from '../../dms/units.ts';
 import { type ActionOf, isAwaited, mayBeStale, type StepKind } from '../step-kind.ts';
 
 export const modify: StepKind<ActionOf<'modify'>> = {
-  label: () => 'Change the settings and read them back',
+  label: () => 'Change settings and check them',
   parts: () => ['settings'],
   decide(look) {
     const { action, outcome, snapshot } = look;

@@ -1,0 +1,35 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { storeQueue } from '../../src/store/queue.ts';
+import { openSqlite } from '../../src/store/sqlite.ts';
+import { startWorld } from '../support/rig.ts';
+
+const job = { kind: 'run', id: 'one' };
+
+async function queues() {
+  const { clock, system } = await startWorld();
+  const store = openSqlite(process.env.DMSBOT_DATA);
+  onTestFinished(store.close);
+  return { store, queue: (work) => storeQueue(store, clock, system.log, work) };
+}
+
+test('a job that a dead process acknowledged is done by the next one', async () => {
+  const { store, queue } = await queues();
+  await queue(() => new Promise(() => {})).send(job);
+  const done = [];
+  const next = queue(async (each) => done.push(each));
+  await next.recover();
+  await next.idle();
+  expect(done).toEqual([job]);
+  expect(await store.list('job/')).toEqual([]);
+});
+
+test('a failing job is retried, and told when it is the last time', async () => {
+  const tries = [];
+  const failing = (await queues()).queue(async (_, lastTry) => {
+    tries.push(lastTry);
+    throw new Error('no');
+  });
+  await failing.send(job);
+  await failing.idle();
+  expect(tries).toEqual([false, false, false, true]);
+});
