@@ -1,0 +1,13 @@
+import { z } from 'zod';
+
+/** What Runs have left behind on a task. It outlives them. */
+export const trailSchema = z.object({
+  /** The newest start or stop that a Run saw, by DMS's clock, and when it saw it. An older Describe is stale. */
+  seen: z.object({ changedAt: z.number(), at: z.number() }).optional(),
+  /** The last stop that a Run made. It is the present one if `at` is the task's `stoppedAt`. */
+  stop: z.object({ at: z.number(), title: z.string(), by: z.string(), until: z.number().optional() }).optional(),
+  /** The mappings took in more tables while this was the task's `startedAt`. Statistics will not list them yet. */
+  addsTablesAfter: z.number().optional(),
+});
+
+export type Trail = z.infer<typeof trailSchema>;
