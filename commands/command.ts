@@ -1,9 +1,10 @@
+import { parseArgs } from 'node:util';
 import type { z } from 'zod';
 import type { Migration } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import type { PartName, Snapshot } from '../src/dms/snapshot.ts';
 import type { Task } from '../src/dms/task.ts';
-import type { Chat, CollectOptions, Dms } from '../src/ports.ts';
+import type { Chat, Clock, CollectOptions, Dms, Store } from '../src/ports.ts';
 import type { Desk } from '../src/runs/desk.ts';
 import type { Request } from '../src/runs/proposals/proposal.ts';
 import type { View } from '../src/view/view.ts';
@@ -12,6 +13,7 @@ import type { Scope } from './scope.ts';
 /** What a command has in Slack and in a terminal alike. */
 export interface Context {
   dms: Dms;
+  clock: Clock;
   /** The tasks that the asker may see. */
   scope(): Promise<Scope>;
   /** What is typed before a verb: `/dms` or `dmsbot`. */
@@ -25,6 +27,14 @@ export interface ChannelContext extends Context {
   migrations: Migration[];
   chat: Chat;
   runs: Desk;
+  store: Store;
+}
+
+export interface TerminalContext extends Context {
+  /** None without a config file. */
+  migrations(): Promise<Migration[]>;
+  /** `-` is standard input. A file over `limit` bytes is refused. */
+  readFile(path: string, limit: number): Promise<string>;
 }
 
 export interface Reply {
@@ -33,6 +43,8 @@ export interface Reply {
   view: View;
   /** In Slack: the channel by default; `nobody` when a Run's own message says it. */
   to?: 'channel' | 'asker' | 'nobody';
+  /** It ran, and the answer is no: exit code 1 in a terminal. */
+  failed?: boolean;
 }
 
 export interface Description {
@@ -50,30 +62,46 @@ export interface Command<C extends Context> extends Description {
   run(words: string[], context: C): Promise<Reply>;
 }
 
-interface Definition<C, Args> extends Description {
-  /** Parses the words that follow the verb. */
+type Options = Record<string, { type: 'string' | 'boolean' }>;
+type Values<O extends Options> = { [Name in keyof O]?: O[Name]['type'] extends 'string' ? string : boolean };
+
+interface Definition<C, Args, O extends Options> extends Description {
+  /** Parses the words that follow the verb, less the options. */
   args: z.ZodType<Args>;
-  run(args: Args, context: C): Promise<Reply>;
+  /** `--name VALUE` and `--flag`. Without any, a word that starts with a dash is an argument like the rest. */
+  options?: O;
+  run(args: Args, context: C, options: Values<O>): Promise<Reply>;
+}
+
+function misuse({ name, usage, examples }: Description, prefix: string): Refusal {
+  const example = examples.at(-1) ? `, as in \`${prefix} ${examples.at(-1)}\`` : '';
+  return new Refusal(`That is not how ${name} is written. Type \`${`${prefix} ${name} ${usage}`.trim()}\`${example}.`);
+}
+
+function split(args: string[], options: Options | undefined) {
+  try {
+    return options ? parseArgs({ args, options, allowPositionals: true }) : { positionals: args, values: {} };
+  } catch {
+    return undefined;
+  }
 }
 
 const define =
   <C extends Context>() =>
-  <Args>({ args, run, ...description }: Definition<C, Args>): Command<C> => ({
+  <Args, const O extends Options>({ args, options, run, ...description }: Definition<C, Args, O>): Command<C> => ({
     ...description,
     async run(words, context) {
-      const parsed = args.safeParse(words);
-      if (parsed.success) return run(parsed.data, context);
-      const { name, usage, examples } = description;
-      const example = examples.at(-1) ? `, as in \`${context.prefix} ${examples.at(-1)}\`` : '';
-      throw new Refusal(
-        `That is not how ${name} is written. Type \`${`${context.prefix} ${name} ${usage}`.trim()}\`${example}.`,
-      );
+      const given = split(words, options);
+      const parsed = args.safeParse(given?.positionals);
+      if (!given || !parsed.success) throw misuse(description, context.prefix);
+      return run(parsed.data, context, given.values as Values<O>);
     },
   });
 
 /** A command that needs only AWS, and so works in a terminal too. */
 export const readCommand = define<Context>();
 export const channelCommand = define<ChannelContext>();
+export const terminalCommand = define<TerminalContext>();
 
 export const typed = (words: string[]): string => words.map((word) => (/\s/.test(word) ? `"${word}"` : word)).join(' ');
 

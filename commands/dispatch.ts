@@ -38,9 +38,9 @@ export async function dispatch(services: Services, { words, clicked, ...ask }: A
     const { view, to = 'channel' } = await command.run(args, context);
     return { view, to };
   } catch (error) {
-    if (error instanceof Refusal) return { to: 'asker', view: refusalView(error.message) };
+    if (error instanceof Refusal) return { to: 'asker', refused: true, view: refusalView(error.message) };
     if (error instanceof ServiceError)
-      return { to: 'asker', view: refusalView(`${error.message} Nothing was changed.`) };
+      return { to: 'asker', refused: true, view: refusalView(`${error.message} Nothing was changed.`) };
     throw error;
   }
 }

@@ -1,6 +1,6 @@
 import { approve } from './approve.ts';
 import { cancel } from './cancel.ts';
-import type { ChannelContext, Command, Context } from './command.ts';
+import type { ChannelContext, Command, Context, TerminalContext } from './command.ts';
 import { done } from './done.ts';
 import { help } from './help.ts';
 import { resume } from './resume.ts';
@@ -12,7 +12,7 @@ import { stop } from './stop.ts';
 import { tables } from './tables.ts';
 import { why } from './why.ts';
 
-export const readCommands: Command<Context>[] = [status, why, tables, settings, help];
+const readCommands: Command<Context>[] = [status, why, tables, settings, help];
 
 export const channelCommands: Command<ChannelContext>[] = [
   ...readCommands,
@@ -24,3 +24,5 @@ export const channelCommands: Command<ChannelContext>[] = [
   done,
   cancel,
 ];
+
+export const terminalCommands: Command<TerminalContext>[] = [...readCommands];

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
-import { parseArgs } from 'node:util';
-import type { Command, Context, Reply } from '../commands/command.ts';
+import type { Command, Context, Description, Reply } from '../commands/command.ts';
 import { findCommand } from '../commands/help.ts';
-import { channelCommands, readCommands } from '../commands/index.ts';
+import { channelCommands, terminalCommands } from '../commands/index.ts';
 import { survey } from '../commands/scope.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { type Dms, messageOf } from '../src/ports.ts';
+import { readFile } from '../src/terminal/files.ts';
 import { renderTerminal } from '../src/terminal/render.ts';
 import { text, view } from '../src/view/view.ts';
 import type { System } from './system.ts';
@@ -35,7 +35,7 @@ function lazyDms({ clock }: System): Dms {
   };
 }
 
-async function configuredMigrations() {
+async function migrations() {
   if (!process.env.DMSBOT_CONFIG && !existsSync('dmsbot.yml')) return [];
   return (await import('../src/config/config.ts')).loadConfig().migrations;
 }
@@ -76,18 +76,22 @@ function programs(terminal: Terminal): Command<Context>[] {
 /** Gives the exit code. */
 export async function main(argv: string[], terminal: Terminal): Promise<number> {
   try {
-    const options = { json: { type: 'boolean' }, help: { type: 'boolean', short: 'h' } } as const;
-    const { values, positionals } = parseArgs({ args: argv, options, allowPositionals: true });
-    const [verb = 'help', ...words] = values.help ? ['help', ...positionals] : positionals;
-    const commands = [...programs(terminal), ...readCommands];
-    if (channelCommands.some(({ name, who }) => name === verb && who === 'operators')) {
-      throw new Refusal(`\`${verb}\` changes a task, so it runs only in Slack, where it is previewed and approved.`);
-    }
+    const wantsHelp = argv.includes('--help') || argv.includes('-h');
+    const typed = argv.filter((word) => !['--json', '--help', '-h'].includes(word));
+    const [verb = 'help', ...words] = wantsHelp ? ['help', ...typed] : typed;
+    const commands = [...programs(terminal), ...terminalCommands];
+    const has = (table: Description[]) => table.some(({ name, buttonOnly }) => name === verb && !buttonOnly);
+    if (has(channelCommands) && !has(commands))
+      throw new Refusal(`\`${verb}\` runs only in Slack, in a migration's channel.`);
+
     const dms = lazyDms(terminal);
-    const scope = async () => survey(dms, await configuredMigrations());
-    const reply = await findCommand(commands, verb, PREFIX).run(words, { dms, scope, commands, prefix: PREFIX });
-    terminal.print(values.json ? JSON.stringify(reply.data, null, 2) : renderTerminal(reply.view, terminal.colour));
-    return 0;
+    const scope = async () => survey(dms, await migrations());
+    const context = { dms, clock: terminal.clock, scope, commands, prefix: PREFIX, migrations, readFile };
+    const reply = await findCommand(commands, verb, PREFIX).run(words, context);
+    terminal.print(
+      argv.includes('--json') ? JSON.stringify(reply.data, null, 2) : renderTerminal(reply.view, terminal.colour),
+    );
+    return reply.failed ? 1 : 0;
   } catch (error) {
     terminal.printError(`dmsbot: ${messageOf(error)}`);
     return 2;

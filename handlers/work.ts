@@ -14,9 +14,17 @@ export interface Turn {
 
 export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void> {
   const edges = connect(runtime);
-  const { config, clients, dms, chat, log } = edges;
-  const services = { dms, chat, runs: runDesk(edges), migrations: config.migrations, prefix: config.command };
-  const slack = slackApp(chat, log, (ask) => dispatch(services, ask));
+  const { config, clients, dms, chat, store, clock } = edges;
+  const services = {
+    dms,
+    chat,
+    store,
+    clock,
+    runs: runDesk(edges),
+    migrations: config.migrations,
+    prefix: config.command,
+  };
+  const slack = slackApp(edges, (ask) => dispatch(services, ask));
   const following = { ...edges, write: dmsWriter(clients) };
   return (job, { lastTry, timeLeft }) =>
     job.kind === 'run' ? follow(following, job.id, timeLeft) : slack({ job, lastTry });

@@ -109,4 +109,6 @@ export interface Answer {
   view: View;
   /** `nobody` when the outcome is already in the channel. A form still shows it. */
   to: 'channel' | 'asker' | 'nobody';
+  /** A submitted form then stays open, with what was entered. */
+  refused?: boolean;
 }

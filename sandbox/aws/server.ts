@@ -9,6 +9,7 @@ import { HOME, type Place } from '../model/resources.ts';
 import { DmsFault } from '../model/task.ts';
 import { World } from '../model/world.ts';
 import { cloudWatch } from './cloudwatch.ts';
+import { connections } from './connections.ts';
 import { dms } from './dms.ts';
 import { logs } from './logs.ts';
 import { type Operation, operation } from './operation.ts';
@@ -64,7 +65,7 @@ export async function startAws(clock: Clock) {
   }
 
   const services: Record<string, Record<string, Operation>> = {
-    dms,
+    dms: { ...dms, ...connections },
     cloudwatch: cloudWatch,
     logs,
     sqs: {

@@ -46,6 +46,14 @@ function Post({ message, session, inThread }: { message: Message; session: Sessi
       <div onClickCapture={onClick}>
         {message.blocks.length > 0 ? <Blocks blocks={message.blocks} state={state} /> : message.text}
       </div>
+      {message.file && (
+        <a
+          download={message.file.name}
+          href={`data:text/plain;charset=utf-8,${encodeURIComponent(message.file.content)}`}
+        >
+          📄 {message.file.name}
+        </a>
+      )}
       {replies.length > 0 && (
         <details>
           <summary>{replies.length === 1 ? '1 reply' : `${replies.length} replies`}</summary>
@@ -58,22 +66,55 @@ function Post({ message, session, inThread }: { message: Message; session: Sessi
   );
 }
 
+type Input = Extract<Block, { type: 'input' }>;
+
+/** The renderer's own inputs keep their values to themselves, so a form uses the browser's. */
+function Control({ block_id: name, element, optional }: Input) {
+  const common = { id: name, name, required: !optional };
+  if (element.type === 'file_input') return <input type="file" {...common} />;
+  if (element.type === 'plain_text_input') {
+    return element.multiline ? (
+      <textarea rows={5} defaultValue={element.initial_value} {...common} />
+    ) : (
+      <input defaultValue={element.initial_value} {...common} />
+    );
+  }
+  return (
+    <select defaultValue={element.initial_option?.value} {...common}>
+      <option />
+      {element.options.map(({ value }) => (
+        <option key={value}>{value}</option>
+      ))}
+    </select>
+  );
+}
+
 function Dialog({ modal: { id, view }, session: { state, act } }: { modal: Modal; session: Session }) {
-  const submit = (event: FormEvent<HTMLFormElement>) => {
+  const submit = async (event: FormEvent<HTMLFormElement>) => {
     event.preventDefault();
-    const names = view.blocks.flatMap((block) => (block.type === 'input' ? [block.block_id] : []));
-    const inputs = event.currentTarget.querySelectorAll<HTMLInputElement>('input, textarea');
-    act({
-      do: 'submit',
-      id,
-      fields: Object.fromEntries(names.map((name, index) => [name, inputs[index]?.value ?? ''])),
-    });
+    const entries = [...new FormData(event.currentTarget)].map(async ([name, value]) => [
+      name,
+      value instanceof File ? await value.text() : value,
+    ]);
+    act({ do: 'submit', id, fields: Object.fromEntries(await Promise.all(entries)) });
   };
   return (
     <div className="modal" role="dialog">
       <form onSubmit={submit}>
         <h2>{view.title.text}</h2>
-        <Blocks blocks={view.blocks} state={state} />
+        <Blocks blocks={view.blocks.filter(({ type }) => type !== 'input')} state={state} />
+        {view.blocks
+          .filter((block) => block.type === 'input')
+          .map((input) => (
+            <div className="field" key={input.block_id}>
+              <label htmlFor={input.block_id}>
+                {input.label.text}
+                {input.optional && ' (optional)'}
+              </label>
+              <Control {...input} />
+              <small>{input.hint?.text}</small>
+            </div>
+          ))}
         {view.submit && <button type="submit">{view.submit.text}</button>}
         <button type="button" onClick={() => act({ do: 'close', id })}>
           Close

@@ -21,6 +21,8 @@ const button = z.object({
   style: z.enum(['primary', 'danger']).optional(),
 });
 
+const option = z.object({ text: plainText(75), value: z.string().min(1).max(75) });
+
 const label = z.string().min(1).max(20);
 const chart = z
   .object({
@@ -75,11 +77,22 @@ const block = z.discriminatedUnion('type', [
     block_id: id,
     label: plainText(2000),
     hint: plainText(2000).optional(),
-    element: z.object({
-      type: z.literal('plain_text_input'),
-      action_id: id,
-      initial_value: z.string().max(3000).optional(),
-    }),
+    optional: z.boolean().optional(),
+    element: z.discriminatedUnion('type', [
+      z.object({
+        type: z.literal('plain_text_input'),
+        action_id: id,
+        multiline: z.boolean().optional(),
+        initial_value: z.string().max(3000).optional(),
+      }),
+      z.object({
+        type: z.literal('static_select'),
+        action_id: id,
+        options: z.array(option).min(1).max(100),
+        initial_option: option.optional(),
+      }),
+      z.object({ type: z.literal('file_input'), action_id: id }),
+    ]),
   }),
 ]);
 

@@ -52,10 +52,34 @@ export async function startSlack(clock: Clock) {
     faults: [] as Fault<SlackFault>[],
     endpoint: undefined as Endpoint | undefined,
   });
-  const { methods, respond } = webApi(state, clock, () => url.replace('http', 'ws'));
+  const { methods, respond } = webApi(state, clock, () => url);
+
+  async function transfer({ method, headers }: IncomingMessage, id: string, body: string): Promise<HttpReply> {
+    const file = state.files.get(id);
+    if (!file) return { status: 404, body: 'Not found' };
+    if (method === 'GET')
+      return { body: headers.authorization === `Bearer ${BOT_TOKEN}` ? file.content : '<html>Sign in</html>' };
+    const [part] = (
+      await new Response(body, { headers: { 'content-type': headers['content-type'] ?? '' } }).formData()
+    ).values();
+    file.content = typeof part === 'object' ? Buffer.from(await part.arrayBuffer()).toString() : String(part);
+    return { body: 'OK' };
+  }
+
+  /** What a person enters for a file is its text. */
+  function entered(type: string, value: string | undefined) {
+    if (!value) return { type, value: null };
+    if (type === 'static_select')
+      return { type, selected_option: { text: { type: 'plain_text', text: value }, value } };
+    if (type !== 'file_input') return { type, value };
+    const id = `F${randomUUID()}`;
+    state.files.set(id, { id, name: 'upload', content: value });
+    return { type, files: [{ id }] };
+  }
 
   async function handle(request: IncomingMessage, body: string): Promise<HttpReply | undefined> {
     const [, area, name = ''] = request.url?.split('/') ?? [];
+    if (area === 'files') return transfer(request, name, body);
     const args = argumentsOf(request, body);
     const fault = nextFault(state.faults, area === 'api' ? name : 'respond');
     if (fault === 'error') return { status: 500, body: 'Internal Server Error' };
@@ -148,7 +172,7 @@ export async function startSlack(clock: Clock) {
       const values = Object.fromEntries(
         inputs.map(({ block_id, element }) => [
           block_id,
-          { [element.action_id]: { type: element.type, value: fields[block_id] ?? null } },
+          { [element.action_id]: entered(element.type, fields[block_id]) },
         ]),
       );
       const before = modal.view;

@@ -9,7 +9,7 @@ export class Refused extends Error {}
 
 export type Arguments = Record<string, string | undefined>;
 
-export function webApi(workspace: Workspace, clock: Clock, socketUrl: () => string) {
+export function webApi(workspace: Workspace, clock: Clock, ownUrl: () => string) {
   /** Gives the value as it was sent, styles and all, once it is known to be valid. */
   function valid<T>(schema: z.ZodType<T>, sent: string | undefined, error: string): T {
     const value = JSON.parse(sent ?? '[]');
@@ -24,7 +24,10 @@ export function webApi(workspace: Workspace, clock: Clock, socketUrl: () => stri
     return { text, blocks: valid(messageBlocks, blocks, 'invalid_blocks') };
   }
 
-  function add(args: Arguments, place: Pick<Message, 'channel' | 'threadTs' | 'broadcast' | 'onlyFor'>): Message {
+  function add(
+    args: Arguments,
+    place: Pick<Message, 'channel' | 'threadTs' | 'broadcast' | 'onlyFor' | 'file'>,
+  ): Message {
     const at = clock.now();
     const message = {
       ts: `${Math.floor(at / 1000)}.${String(workspace.messages.length).padStart(6, '0')}`,
@@ -38,7 +41,7 @@ export function webApi(workspace: Workspace, clock: Clock, socketUrl: () => stri
 
   const methods: Record<string, (args: Arguments) => object> = {
     'auth.test': () => ({ team_id: TEAM, user_id: 'U0DMSBOT', bot_id: 'B0DMSBOT' }),
-    'apps.connections.open': () => ({ url: socketUrl() }),
+    'apps.connections.open': () => ({ url: ownUrl().replace('http', 'ws') }),
     'chat.postMessage'(args) {
       const { channel = '', thread_ts: threadTs, reply_broadcast } = args;
       if (workspace.closedChannels.has(channel)) throw new Refused('not_in_channel');
@@ -65,6 +68,23 @@ export function webApi(workspace: Workspace, clock: Clock, socketUrl: () => stri
       if (!modal) throw new Refused('not_found');
       modal.view = valid(modalView, view, 'invalid_arguments');
       return { view: { id: modal.id } };
+    },
+    'files.getUploadURLExternal'({ filename = '' }) {
+      const id = `F${randomUUID()}`;
+      workspace.files.set(id, { id, name: filename, content: '' });
+      return { file_id: id, upload_url: `${ownUrl()}/files/${id}` };
+    },
+    'files.completeUploadExternal'({ files = '[]', channel_id = '', thread_ts }) {
+      const shared: { id: string }[] = JSON.parse(files);
+      for (const { id } of shared) add({}, { channel: channel_id, threadTs: thread_ts, file: workspace.files.get(id) });
+      return { files: shared };
+    },
+    'files.info'({ file: id = '' }) {
+      const file = workspace.files.get(id);
+      if (!file) throw new Refused('file_not_found');
+      return {
+        file: { id, name: file.name, size: Buffer.byteLength(file.content), url_private: `${ownUrl()}/files/${id}` },
+      };
     },
     'usergroups.users.list'({ usergroup = '' }) {
       if (!workspace.groups.has(usergroup)) throw new Refused('no_such_subteam');

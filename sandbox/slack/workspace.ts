@@ -15,6 +15,13 @@ export interface Message {
   broadcast?: boolean;
   /** The one user who can see an ephemeral message. */
   onlyFor?: string;
+  file?: File;
+}
+
+export interface File {
+  id: string;
+  name: string;
+  content: string;
 }
 
 export interface Modal {
@@ -27,6 +34,7 @@ export interface Modal {
 export interface Workspace {
   messages: Message[];
   modals: Modal[];
+  files: Map<string, File>;
   groups: Map<string, string[]>;
   /** The channels that the bot has not been invited to. */
   closedChannels: Set<string>;
@@ -41,6 +49,7 @@ export interface Workspace {
 export const emptyWorkspace = (): Workspace => ({
   messages: [],
   modals: [],
+  files: new Map(),
   groups: new Map(),
   closedChannels: new Set(),
   objections: [],

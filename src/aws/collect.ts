@@ -9,7 +9,7 @@ import { type Clock, type CollectOptions, messageOf, ServiceError } from '../por
 import type { Clients } from './clients.ts';
 import { readLogs } from './logs.ts';
 import { readMetrics } from './metrics.ts';
-import { describeEndpoints, describeInstances } from './resources.ts';
+import { describeConnections, describeEndpoints, describeInstances } from './resources.ts';
 import { describeTables } from './tables.ts';
 import { describeProvisioned, describeServerless } from './tasks.ts';
 
@@ -61,12 +61,9 @@ export function collect(
   const provisioned = once(() => describeProvisioned(clients, account, arns, true));
   const serverless = once(() => describeServerless(clients, account, arns));
   const everyTask = once(() => describeProvisioned(clients, account, undefined, false));
-  const endpoints = once(() =>
-    describeEndpoints(
-      clients,
-      tasks.flatMap((task) => [task.sourceArn, task.targetArn]),
-    ).then(byArn),
-  );
+  const endpointArns = tasks.flatMap((task) => [task.sourceArn, task.targetArn]);
+  const endpoints = once(() => describeEndpoints(clients, endpointArns).then(byArn));
+  const connections = once(() => describeConnections(clients, endpointArns));
   const instances = once(() =>
     describeInstances(
       clients,
@@ -92,6 +89,11 @@ export function collect(
       const known = await endpoints();
       const [source, target] = [known.get(sourceArn), known.get(targetArn)];
       return source && target ? { source, target } : missing('DMS does not list them.');
+    },
+    async connections({ sourceArn, targetArn, instanceArn }) {
+      if (!instanceArn) missing('Serverless tests its own, when it starts.');
+      const test = await connections();
+      return { source: test(sourceArn, instanceArn), target: test(targetArn, instanceArn) };
     },
     async instance(task) {
       if (task.serverless) missing('Serverless does not show one.');

@@ -1,12 +1,15 @@
 import {
+  DescribeConnectionsCommand,
   DescribeEndpointsCommand,
   DescribeReplicationInstancesCommand,
 } from '@aws-sdk/client-database-migration-service';
-import { type Endpoint, engineFamily } from '../dms/endpoint.ts';
+import { type Connection, type Endpoint, engineFamily } from '../dms/endpoint.ts';
 import type { Instance } from '../dms/instance.ts';
+import { mask } from '../dms/mask.ts';
 import { GB } from '../dms/units.ts';
 import type { Clients } from './clients.ts';
 import { describe } from './describe.ts';
+import { readEndpointSettings } from './endpoint-settings.ts';
 
 /** Copies named fields only: the rest of an endpoint can hold user names and secrets. */
 export async function describeEndpoints({ dms }: Clients, arns: string[]): Promise<Endpoint[]> {
@@ -14,14 +17,37 @@ export async function describeEndpoints({ dms }: Clients, arns: string[]): Promi
     const page = await dms.send(new DescribeEndpointsCommand(request));
     return [page.Endpoints, page.Marker];
   });
-  return endpoints.map((raw) => ({
-    arn: raw.EndpointArn ?? '',
-    name: raw.EndpointIdentifier ?? '',
-    engine: engineFamily(raw.EngineName ?? 'unknown'),
-    server: raw.ServerName,
-    port: raw.Port,
-    database: raw.DatabaseName,
-  }));
+  return endpoints.map((raw) => {
+    const side = raw.EndpointType?.toLowerCase() === 'source' ? 'source' : 'target';
+    const engine = engineFamily(raw.EngineName ?? 'unknown');
+    return {
+      arn: raw.EndpointArn ?? '',
+      name: raw.EndpointIdentifier ?? '',
+      side,
+      engine,
+      server: raw.ServerName,
+      port: raw.Port,
+      database: raw.DatabaseName,
+      ...readEndpointSettings(raw, side, engine),
+    };
+  });
+}
+
+const testStatuses = ['testing', 'successful', 'failed'] as const;
+
+export async function describeConnections(
+  { dms }: Clients,
+  endpointArns: string[],
+): Promise<(endpointArn: string, instanceArn: string) => Connection> {
+  const tests = await describe('dms:DescribeConnections', 'endpoint-arn', endpointArns, async (request) => {
+    const page = await dms.send(new DescribeConnectionsCommand(request));
+    return [page.Connections, page.Marker];
+  });
+  return (endpointArn, instanceArn) => {
+    const test = tests.find((each) => each.EndpointArn === endpointArn && each.ReplicationInstanceArn === instanceArn);
+    const status = testStatuses.find((each) => each === test?.Status?.toLowerCase()) ?? 'untested';
+    return { status, failure: status === 'failed' ? mask(test?.LastFailureMessage ?? '') : undefined };
+  };
 }
 
 export async function describeInstances({ dms }: Clients, arns: string[]): Promise<Instance[]> {

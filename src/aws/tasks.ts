@@ -50,6 +50,8 @@ function fromProvisioned(raw: ReplicationTask, account: Account): Described {
       queued: stats.TablesQueued ?? 0,
       errored: stats.TablesErrored ?? 0,
     },
+    createdAt: newest(raw.ReplicationTaskCreationDate),
+    freshStartedAt: newest(stats?.FreshStartDate),
     startedAt: newest(stats?.StartDate, stats?.FreshStartDate, raw.ReplicationTaskStartDate),
     stoppedAt: newest(stats?.StopDate),
     loadStartedAt: newest(stats?.FullLoadStartDate),
@@ -70,6 +72,7 @@ function fromServerless(config: ReplicationConfig, state: Replication | undefine
   const raw: ReplicationTask = {
     ReplicationTaskArn: config.ReplicationConfigArn,
     ReplicationTaskIdentifier: config.ReplicationConfigIdentifier,
+    ReplicationTaskCreationDate: config.ReplicationConfigCreateTime,
     MigrationType: config.ReplicationType,
     SourceEndpointArn: config.SourceEndpointArn,
     TargetEndpointArn: config.TargetEndpointArn,

@@ -1,12 +1,13 @@
 import { readFileSync } from 'node:fs';
-import parseDuration from 'parse-duration';
-import { parseDocument } from 'yaml';
+import { isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
 import type { Migration } from '../dms/migration.ts';
-import { didYouMean, Refusal } from '../dms/refusal.ts';
+import { Refusal } from '../dms/refusal.ts';
 import { defaultLatencyLimits } from '../dms/thresholds.ts';
 import { MINUTE } from '../dms/units.ts';
 import { messageOf } from '../ports.ts';
+import { duration, globs, listOf, optionalSection, section, shaped } from './schema.ts';
+import { toText } from './text.ts';
 
 export interface Config {
   /** The slash command, as replies should spell it. */
@@ -14,35 +15,6 @@ export interface Config {
   poll: string;
   migrations: Migration[];
 }
-
-const shaped = (pattern: RegExp, expected: string) =>
-  z.string(`expected ${expected}`).regex(pattern, `expected ${expected}`);
-
-// parse-duration reads a bare number as milliseconds and skips what it does not know; neither may pass here.
-const duration = shaped(
-  /^(\d+(\.\d+)? ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+$/i,
-  'a duration with a unit, such as 90s, 5m, 120h or 7d',
-).transform((text) => Number(parseDuration(text)));
-
-/** Takes one value or a list of them, and a key left empty as none. */
-const listOf = (item: z.ZodString) =>
-  z.preprocess((value) => (typeof value === 'string' ? [value] : (value ?? [])), z.array(item, 'expected a list'));
-
-/** A misspelt key is an error: `twoperson: true` must not pass for a safeguard. */
-const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.strictObject(shape, {
-    error(issue) {
-      if (issue.code !== 'unrecognized_keys') return 'expected keys and values';
-      const known = Object.keys(shape);
-      return issue.keys
-        .map((key) => `unknown key \`${key}\`. ${didYouMean(key, known, `The keys are ${known.join(', ')}.`)}`)
-        .join(' ');
-    },
-  });
-
-const optionalSection = <Schema extends z.ZodType>(schema: Schema) => z.preprocess((value) => value ?? {}, schema);
-
-const globs = listOf(shaped(/^[\w*?[\]{},-]+$/, 'a task name or a glob, such as orders-*'));
 
 const latency = section({
   warn: duration.default(defaultLatencyLimits.warn),
@@ -72,13 +44,22 @@ const schema = section({
 });
 
 export function parseConfig(text: string, file: string): Config {
-  const document = parseDocument(text, { merge: true });
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { merge: true, lineCounter });
   const [syntax] = document.errors;
   if (syntax) throw new Refusal(`${file} is not valid YAML: ${syntax.message}`);
 
   const { data, error } = schema.safeParse(document.toJS() ?? {});
   if (error) {
-    const problems = error.issues.map(({ path, message }) => `  ${z.core.toDotPath(path) || 'top level'}: ${message}`);
+    const lineOf = (path: PropertyKey[]): string => {
+      const node = document.getIn(path, true);
+      if (isNode(node) && node.range) return ` (line ${lineCounter.linePos(node.range[0]).line})`;
+      return path.length > 0 ? lineOf(path.slice(0, -1)) : '';
+    };
+    const problems = error.issues.map((issue) => {
+      const place = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
+      return `  ${z.core.toDotPath(issue.path) || 'top level'}: ${issue.message}${lineOf(place)}`;
+    });
     throw new Refusal([`${file} needs mending:`, ...problems].join('\n'));
   }
   const migrations = Object.entries(data.migrations).map(([name, { region, role, ...rest }]) => ({
@@ -92,7 +73,7 @@ export function parseConfig(text: string, file: string): Config {
 export function loadConfig(file = process.env.DMSBOT_CONFIG || 'dmsbot.yml'): Config {
   let text: string;
   try {
-    text = readFileSync(file, 'utf8');
+    text = toText(readFileSync(file));
   } catch (error) {
     throw new Refusal(`Cannot read the config: ${messageOf(error)}. DMSBOT_CONFIG names the file.`);
   }

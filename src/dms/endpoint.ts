@@ -1,11 +1,32 @@
+import { endpointSettingsFor, type Side } from './settings/endpoint-catalogue.ts';
+import type { Value } from './settings/setting.ts';
+
 export interface Endpoint {
   arn: string;
   name: string;
+  side: Side;
   /** One name for each family: Aurora MySQL and MariaDB are `mysql`. Unknown engines keep DMS's name. */
   engine: string;
   server?: string;
   port?: number;
   database?: string;
+  /** The catalogued settings that it names, by attribute. No other is ever stored or shown. */
+  settings: Record<string, Value>;
+  usesAsm?: boolean;
+  /** Its connect script turns foreign key checks off. */
+  skipsForeignKeys?: boolean;
+}
+
+/** The value in force. Undefined where this engine and side have no such setting. */
+export const endpointSetting = (endpoint: Endpoint, name: string): Value | undefined =>
+  endpoint.settings[name] ??
+  endpointSettingsFor(endpoint.side, endpoint.engine).find(({ path }) => path === name)?.default;
+
+/** The latest test of an endpoint from a task's instance. */
+export interface Connection {
+  status: 'testing' | 'successful' | 'failed' | 'untested';
+  /** Already masked. */
+  failure?: string;
 }
 
 export interface Endpoints {

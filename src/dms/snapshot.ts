@@ -1,4 +1,4 @@
-import type { Endpoints } from './endpoint.ts';
+import type { Connection, Endpoints } from './endpoint.ts';
 import type { History } from './history.ts';
 import type { Instance } from './instance.ts';
 import type { LogFinding } from './log-signatures.ts';
@@ -13,6 +13,7 @@ export interface PartValues {
   settings: Settings;
   mappings: Mappings;
   endpoints: Endpoints;
+  connections: { source: Connection; target: Connection };
   instance: Instance;
   /** The other tasks on the same instance. */
   siblings: Task[];
@@ -38,6 +39,7 @@ export const partLabels: Record<PartName, string> = {
   settings: 'Task settings',
   mappings: 'Table mappings',
   endpoints: 'Endpoints',
+  connections: 'Connection tests',
   instance: 'Instance',
   siblings: 'Other tasks on the instance',
   tables: 'Table statistics',

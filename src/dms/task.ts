@@ -32,6 +32,9 @@ export interface Task {
   targetArn: string;
   instanceArn?: string;
   load?: LoadProgress;
+  createdAt?: number;
+  /** The last first start or reload. A resume moves only `startedAt`. */
+  freshStartedAt?: number;
   startedAt?: number;
   stoppedAt?: number;
   loadStartedAt?: number;

@@ -1,16 +1,21 @@
 import { App, type BlockButtonAction, LogLevel, type RespondFn } from '@slack/bolt';
 import { z } from 'zod';
-import { type Answer, type Ask, type Job, type Log, messageOf, ServiceError } from '../ports.ts';
+import { type Answer, type Ask, type Clock, type Job, type Log, messageOf, ServiceError } from '../ports.ts';
 import { note, text, type View, view } from '../view/view.ts';
 import { inSomeForm, type SlackChat } from './chat.ts';
 import { commandWords } from './command-text.ts';
 import { FORM_PREFIX } from './door.ts';
+import { refilled, submittedFields } from './forms.ts';
+import { modal } from './render.ts';
 
 interface Delivery {
   job: Extract<Job, { kind: 'slack' }>;
   /** The queue will not try again, or not soon enough for someone who is waiting. */
   lastTry: boolean;
 }
+
+/** The front door's "Checking…" must reach Slack first, or it would replace the result. */
+const ACK_HEAD_START = 700;
 
 const formMetadata = z.object({ channel: z.string(), command: z.string() });
 
@@ -27,8 +32,7 @@ const failure = (id: string): Answer => ({
 
 /** Bolt, fed from the queue. The front door has acknowledged already, so no listener's `ack` reaches Slack. */
 export function slackApp(
-  chat: SlackChat,
-  log: Log,
+  { chat, clock, log }: { chat: SlackChat; clock: Clock; log: Log },
   handle: (ask: Ask) => Promise<Answer>,
 ): (delivery: Delivery) => Promise<void> {
   const app = new App<Delivery>({
@@ -77,6 +81,16 @@ export function slackApp(
     }
   }
 
+  /** An answer for the channel goes there, and the modal keeps its first line. */
+  async function inModal({ view: reply, to }: Answer, channel: string) {
+    if (to === 'asker') return modal(reply, channel);
+    const where = to === 'nobody' ? undefined : await chat.post(channel, reply).then(() => undefined, messageOf);
+    return modal(
+      where ? [...reply, { kind: 'note', text: where }] : [reply[0], { kind: 'note', text: 'See the channel.' }],
+      channel,
+    );
+  }
+
   app.command(/.*/, async ({ command, context, respond }) => {
     const { channel_id: channel, user_id: user, team_id, text: typed = '' } = command;
     await deliver(await answerTo(context, [team_id], typed, { channel, user, clicked: false }), channel, respond);
@@ -91,17 +105,28 @@ export function slackApp(
     const channel = body.channel?.id ?? '';
     const teams = [body.team?.id, body.user.team_id ?? body.team?.id];
     const answer = await answerTo(context, teams, action.value ?? '', { channel, user: body.user.id, clicked: true });
-    await (form ? chat.fillForm(form, answer.view, channel) : deliver(answer, channel, respond));
+    await (form ? chat.fillForm(form, await inModal(answer, channel)) : deliver(answer, channel, respond));
   });
 
   app.view('form', async ({ body, view: submitted, context }) => {
     const { channel, command } = formMetadata.parse(JSON.parse(submitted.private_metadata));
-    const fields = Object.fromEntries(
-      Object.entries(submitted.state.values).map(([name, inputs]) => [name, inputs.value?.value ?? '']),
-    );
+    const began = clock.now();
     const teams = [body.team?.id, body.user.team_id ?? body.team?.id];
-    const answer = await answerTo(context, teams, command, { channel, user: body.user.id, clicked: true, fields });
-    await chat.fillForm(submitted.id, answer.view, channel);
+    const answer = await submittedFields(submitted, chat.download).then(
+      (fields) => answerTo(context, teams, command, { channel, user: body.user.id, clicked: true, fields }),
+      (error): Answer => ({ to: 'asker', refused: true, view: view('warning', messageOf(error)) }),
+    );
+    const next = await inModal(answer, channel);
+    const { title, submit, private_metadata } = submitted;
+    const again = {
+      ...next,
+      title,
+      submit: submit ?? undefined,
+      private_metadata,
+      blocks: [...next.blocks, ...refilled(submitted)],
+    };
+    await clock.sleep(Math.max(0, began + ACK_HEAD_START - clock.now()));
+    await chat.fillForm(submitted.id, answer.refused ? again : next);
   });
 
   // Rethrowing hands the job back to the queue. What Slack has refused once it would refuse again.

@@ -1,11 +1,13 @@
+import type { ModalView } from '@slack/types';
 import { ErrorCode, LogLevel, WebClient } from '@slack/web-api';
 import { z } from 'zod';
 import type { Secrets } from '../aws/secrets.ts';
 import { slackApiUrl } from '../config/environment.ts';
 import { SECOND } from '../dms/units.ts';
 import { type Chat, type Clock, type Log, messageOf, ServiceError } from '../ports.ts';
-import type { View } from '../view/view.ts';
-import { type Message, modal, renderings, threads } from './render.ts';
+import { text, type View, view as viewOf } from '../view/view.ts';
+import { downloadText } from './download.ts';
+import { type Message, renderings } from './render.ts';
 
 export interface Identity {
   botToken: string;
@@ -16,7 +18,8 @@ export interface Identity {
 
 export interface SlackChat extends Chat {
   identity(): Promise<Identity>;
-  fillForm(viewId: string, view: View, channel: string): Promise<void>;
+  fillForm(viewId: string, modal: ModalView): Promise<void>;
+  download(fileId: string): Promise<string>;
 }
 
 const ATTEMPTS = 3;
@@ -33,7 +36,7 @@ const slackError = z
   .object({
     code: z.string(),
     retryAfter: z.number().optional(),
-    data: z.object({ error: z.string().optional() }).optional(),
+    data: z.object({ error: z.string().optional(), needed: z.string().optional() }).optional(),
   })
   .catch({ code: 'unknown' });
 
@@ -47,6 +50,7 @@ function explain(cause: unknown): ServiceError {
       cause,
     });
   }
+  if (data?.needed) return new ServiceError(`The Slack app needs the scope \`${data.needed}\`.`, 'refused', { cause });
   if (code === ErrorCode.RateLimitedError)
     return new ServiceError('Slack is rate-limiting the bot.', 'busy', { cause });
   return code === ErrorCode.PlatformError && !PASSING.includes(reason)
@@ -104,6 +108,15 @@ export function slackChat(secrets: Secrets, clock: Clock, log: Log): SlackChat {
       (error) => BAD_BLOCKS.includes(reasonOf(error)),
     );
 
+  async function attach(channel: string, thread: string, part: View[number]): Promise<void> {
+    if (part.kind === 'thread') await post(channel, part.view, { thread });
+    if (part.kind !== 'file') return;
+    const upload = { channel_id: channel, thread_ts: thread, filename: part.name, file: Buffer.from(part.content) };
+    await call((client) => client.filesUploadV2(upload)).catch((error) =>
+      post(channel, viewOf('warning', `${part.name} could not be uploaded`, text(messageOf(error))), { thread }),
+    );
+  }
+
   const post: Chat['post'] = async (channel, view, options) => {
     const place = options?.broadcast
       ? { thread_ts: options.thread, reply_broadcast: true }
@@ -118,9 +131,10 @@ export function slackChat(secrets: Secrets, clock: Clock, log: Log): SlackChat {
         unfurl_media: false,
       }),
     );
-    for (const detail of threads(view)) {
-      // The message itself is out. Failing now would have it posted again.
-      await post(channel, detail, { thread: options?.thread ?? ts }).catch((error) =>
+    const thread = options?.thread ?? ts;
+    // The message itself is out. Failing now would have it posted again.
+    for (const part of view) {
+      await attach(channel, thread, part).catch((error) =>
         log('warn', 'A thread reply was not posted', { error: messageOf(error) }),
       );
     }
@@ -152,8 +166,12 @@ export function slackChat(secrets: Secrets, clock: Clock, log: Log): SlackChat {
       identity = { botToken, teamId: team_id, botId: bot_id, botUserId: user_id };
       return identity;
     },
-    async fillForm(view_id, view, channel) {
-      await call((client) => client.views.update({ view_id, view: modal(view, channel) }));
+    async fillForm(view_id, view) {
+      await call((client) => client.views.update({ view_id, view }));
+    },
+    async download(id) {
+      const { file = {} } = await call((client) => client.files.info({ file: id }));
+      return downloadText(file, await secrets('SLACK_BOT_TOKEN'));
     },
   };
 }

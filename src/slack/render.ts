@@ -1,8 +1,9 @@
-import type { Button as ButtonElement, KnownBlock, ModalView, PlainTextElement } from '@slack/types';
+import type { Button as ButtonElement, KnownBlock, ModalView } from '@slack/types';
 import { lines, plain, toneMarks } from '../view/plain.ts';
 import type { Button, Part, Text, View } from '../view/view.ts';
 import { FORM_PREFIX } from './door.ts';
-import { clip, escaped, richText } from './rich-text.ts';
+import { inputBlock } from './forms.ts';
+import { clip, escaped, plainText, richText } from './rich-text.ts';
 
 /** Slack has refused messages near 13,000 characters that were inside every documented limit. */
 const MOST_CHARACTERS = 10_000;
@@ -20,11 +21,6 @@ export interface Message {
 
 type Of<Kind> = Extract<Part, { kind: Kind }>;
 
-const plainText = (text: string, most: number): PlainTextElement => ({
-  type: 'plain_text',
-  text: clip(text, most) || ' ',
-  emoji: false,
-});
 const context = (text: string): KnownBlock => ({ type: 'context', elements: [plainText(text, 2000)] });
 const size = (value: unknown) => JSON.stringify(value).length;
 
@@ -55,7 +51,7 @@ function fitting<T>(items: T[], room: number, most: number, render: (items: T[])
 const textBlocks = (text: Text[], room: number) => fitting(text, room, 200, richText);
 
 /** Keeps the highest value of each stretch, so that thinning a series never hides a peak. */
-function chart({ title, unit, labels, series }: Of<'chart'>): KnownBlock {
+function chart({ bars, title, unit, labels, series }: Of<'chart'>): KnownBlock {
   const stride = Math.ceil(labels.length / MOST_CHART_POINTS);
   const categories = labels.filter((_, index) => index % stride === 0).map((label) => clip(label, 20));
   const data = (values: number[]) =>
@@ -67,7 +63,7 @@ function chart({ title, unit, labels, series }: Of<'chart'>): KnownBlock {
     type: 'data_visualization',
     title: clip(title, 50),
     chart: {
-      type: 'line',
+      type: bars ? 'bar' : 'line',
       series: series.map(({ name, values }) => ({ name: clip(name, 20), data: data(values) })),
       axis_config: { categories, y_label: clip(unit, 50) },
     },
@@ -91,6 +87,8 @@ const code = (text: string[], room: number) =>
 function blocksOf(part: Part, room: number, native: boolean): KnownBlock[] {
   switch (part.kind) {
     case 'thread':
+    case 'file':
+    case 'form':
       return [];
     case 'note':
       return [context(part.text.replaceAll('`', ''))];
@@ -98,14 +96,6 @@ function blocksOf(part: Part, room: number, native: boolean): KnownBlock[] {
       const usable = part.buttons.filter(({ command }) => command.length <= LONGEST_COMMAND).slice(0, MOST_BUTTONS);
       return usable.length > 0 ? [{ type: 'actions', elements: usable.map(button) }] : [];
     }
-    case 'form':
-      return part.fields.map(({ name, label, hint, value }) => ({
-        type: 'input',
-        block_id: name,
-        label: plainText(label, 2000),
-        hint: hint ? plainText(hint, 2000) : undefined,
-        element: { type: 'plain_text_input', action_id: 'value', initial_value: value },
-      }));
     case 'chart':
       return native && size(chart(part)) <= room ? [chart(part)] : code(lines(part).map(plain), room);
     case 'table':
@@ -147,16 +137,18 @@ export function* renderings(view: View): Generator<Message> {
   yield { text: escaped(headline, 500), blocks: layOut(view, true) };
   yield { text: escaped(headline, 500), blocks: layOut(view, false) };
   const body = parts.flatMap((part) =>
-    part.kind === 'buttons' || part.kind === 'form' || part.kind === 'thread' ? [] : lines(part),
+    part.kind === 'buttons' || part.kind === 'form' || part.kind === 'thread' || part.kind === 'file'
+      ? []
+      : lines(part),
   );
   yield { text: escaped([headline, ...body.map(plain)].join('\n'), 3900), blocks: [] };
 }
 
-export const threads = (view: View): View[] => view.flatMap((part) => (part.kind === 'thread' ? [part.view] : []));
-
 /** A submission names no channel, so the modal carries it, with the command that it answers. */
-export function modal(view: View, channel: string): ModalView {
-  const form = view.find((part) => part.kind === 'form');
+export function modal([verdict, ...parts]: View, channel: string): ModalView {
+  const form = parts.find((part) => part.kind === 'form');
+  // A click inside a modal would have nowhere to be answered.
+  const shown = parts.filter(({ kind }) => kind !== 'buttons' && kind !== 'form');
   return {
     type: 'modal',
     callback_id: 'form',
@@ -164,6 +156,6 @@ export function modal(view: View, channel: string): ModalView {
     submit: form && plainText(form.submit, 24),
     close: plainText('Close', 24),
     private_metadata: JSON.stringify({ channel, command: form?.command ?? '' }),
-    blocks: layOut(view, false),
+    blocks: [...layOut([verdict, ...shown], false), ...(form?.fields.map(inputBlock) ?? [])],
   };
 }

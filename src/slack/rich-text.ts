@@ -1,10 +1,16 @@
-import type { RichTextBlock, RichTextElement } from '@slack/types';
+import type { PlainTextElement, RichTextBlock, RichTextElement } from '@slack/types';
 import { plain } from '../view/plain.ts';
 import { type Inline, inlines, type Text } from '../view/view.ts';
 
 /** Never splits a surrogate pair. */
 export const clip = (text: string, most: number): string =>
   text.length <= most ? text : `${text.slice(0, most - 1).replace(/[\uD800-\uDBFF]$/, '')}…`;
+
+export const plainText = (text: string, most: number): PlainTextElement => ({
+  type: 'plain_text',
+  text: clip(text, most) || ' ',
+  emoji: false,
+});
 
 /** For the `text` of a message, the one place where Slack reads markup in what we send. */
 export function escaped(text: string, most: number): string {

@@ -49,6 +49,8 @@ export function lines(part: Exclude<Part, { kind: 'buttons' | 'form' | 'thread' 
       return [part.text];
     case 'code':
       return part.code.split('\n');
+    case 'file':
+      return [{ strong: part.name }, ...part.content.split('\n')];
     case 'facts':
       return part.facts.map(([label, value]) => [{ strong: `${label}: ` }, ...inlines(value)]);
     case 'list':
@@ -70,6 +72,12 @@ export function lines(part: Exclude<Part, { kind: 'buttons' | 'form' | 'thread' 
       return [`${bar(part.share)} ${part.label}`];
     case 'chart': {
       const top = Math.max(...part.series.flatMap(({ values }) => values));
+      if (part.bars) {
+        const bars = part.series.flatMap(({ values }) =>
+          values.map((value, index) => [part.labels[index] ?? '', bar(value / (top || 1)), `${value} ${part.unit}`]),
+        );
+        return [part.title, ...columns(bars)];
+      }
       const rows = part.series.map(({ name, values }) => [
         name,
         sparkline(values, top),

@@ -22,6 +22,13 @@ export interface Field {
   label: string;
   hint?: string;
   value?: string;
+  optional?: boolean;
+  /** Slack takes 3,000 characters of typed text at most. */
+  multiline?: boolean;
+  /** Up to 100, of 75 characters each. */
+  choices?: readonly string[];
+  /** An upload. Its value is the file's text. */
+  file?: boolean;
 }
 
 export interface Verdict {
@@ -40,11 +47,20 @@ export type Part =
   | { kind: 'table'; head: string[]; rows: string[][] }
   | { kind: 'diff'; changes: { name: string; from: string; to: string; note?: string }[] }
   | { kind: 'code'; code: string }
-  | { kind: 'chart'; title: string; unit: string; labels: string[]; series: { name: string; values: number[] }[] }
+  | {
+      kind: 'chart';
+      bars?: boolean;
+      title: string;
+      unit: string;
+      labels: string[];
+      series: { name: string; values: number[] }[];
+    }
   | { kind: 'progress'; share: number; label: string }
   | { kind: 'buttons'; buttons: Button[] }
   /** Submitting runs `command` with the fields' values. */
   | { kind: 'form'; title: string; submit: string; command: string; fields: Field[] }
+  /** Slack uploads it to the message's thread, so it needs a reply that goes to the channel. */
+  | { kind: 'file'; name: string; content: string }
   | { kind: 'thread'; view: View };
 
 /** The verdict comes first, and is the notification text. */

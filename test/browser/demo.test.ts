@@ -51,7 +51,7 @@ test('the other replies fit a phone, and a stop during a load asks for the name'
   await type('stop catalog-1');
   await see('stop-preview', 'Stop catalog-1?');
   await click('Stop catalog-1?', 'Approve');
-  await page.getByRole('dialog').getByRole('textbox').fill('catalog-1');
+  await page.getByRole('dialog').getByLabel('Type catalog-1').fill('catalog-1');
   await page.screenshot({ path: 'screenshots/stop-form.png' });
   await page.getByRole('dialog').getByRole('button', { name: 'Approve' }).click();
   await page.getByRole('dialog').getByText('Approved: Stop catalog-1').waitFor();

@@ -28,7 +28,7 @@ test('a file saved on Windows, with one value for a list and an empty section, r
 });
 
 test.for([
-  ['twoperson: false', /migrations.orders: unknown key `twoperson`. Did you mean `twoPerson`/],
+  ['twoperson: false', /migrations.orders: unknown key `twoperson`. Did you mean `twoPerson`\? \(line 5\)/],
   ['twoPerson: maybe', /migrations.orders.twoPerson: expected true or false/],
   ['logRetention: 120', /logRetention: expected a duration with a unit/],
   ['logRetention: 5 parsecs', /logRetention: expected a duration/],

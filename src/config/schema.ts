@@ -1,0 +1,34 @@
+// The pieces that each section of the config is made of. Their messages say what was expected.
+import parseDuration from 'parse-duration';
+import { z } from 'zod';
+import { didYouMean } from '../dms/refusal.ts';
+
+export const shaped = (pattern: RegExp, expected: string) =>
+  z.string(`expected ${expected}`).regex(pattern, `expected ${expected}`);
+
+// parse-duration reads a bare number as milliseconds and skips what it does not know; neither may pass here.
+export const duration = shaped(
+  /^(\d+(\.\d+)? ?(s|secs?|seconds?|m|mins?|minutes?|h|hrs?|hours?|d|days?) ?)+$/i,
+  'a duration with a unit, such as 90s, 5m, 120h or 7d',
+).transform((text) => Number(parseDuration(text)));
+
+/** Takes one value or a list of them, and a key left empty as none. */
+export const listOf = (item: z.ZodString) =>
+  z.preprocess((value) => (typeof value === 'string' ? [value] : (value ?? [])), z.array(item, 'expected a list'));
+
+/** A misspelt key is an error: `twoperson: true` must not pass for a safeguard. */
+export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject(shape, {
+    error(issue) {
+      if (issue.code !== 'unrecognized_keys') return 'expected keys and values';
+      const known = Object.keys(shape);
+      return issue.keys
+        .map((key) => `unknown key \`${key}\`. ${didYouMean(key, known, `The keys are ${known.join(', ')}.`)}`)
+        .join(' ');
+    },
+  });
+
+export const optionalSection = <Schema extends z.ZodType>(schema: Schema) =>
+  z.preprocess((value) => value ?? {}, schema);
+
+export const globs = listOf(shaped(/^[\w*?[\]{},-]+$/, 'a task name or a glob, such as orders-*'));

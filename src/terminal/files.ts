@@ -1,0 +1,17 @@
+import { createReadStream } from 'node:fs';
+import { buffer } from 'node:stream/consumers';
+import { toText } from '../config/text.ts';
+import { Refusal } from '../dms/refusal.ts';
+import { MB } from '../dms/units.ts';
+import { messageOf } from '../ports.ts';
+
+/** Reads no further than the limit, so a huge file or an endless pipe is refused at once. `-` is standard input. */
+export async function readFile(path: string, limit: number): Promise<string> {
+  const bytes = await buffer(createReadStream(path, { end: limit, fd: path === '-' ? 0 : undefined })).catch(
+    (error) => {
+      throw new Refusal(`Cannot read ${path}: ${messageOf(error)}`);
+    },
+  );
+  if (bytes.length > limit) throw new Refusal(`${path} is over the limit of ${limit / MB} MB.`);
+  return toText(bytes);
+}
