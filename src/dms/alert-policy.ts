@@ -1,0 +1,61 @@
+import picomatch from 'picomatch';
+import { HOUR, MINUTE } from './units.ts';
+
+export const alertKinds = [
+  'latency',
+  'disk',
+  'memory',
+  'source-slot',
+  'failed',
+  'stopped',
+  'restart-loop',
+  'stalled-load',
+  'vanished',
+  'deadline',
+  'suspended-tables',
+  'logged-loss',
+  'validation',
+  'seal-broken',
+  'both-ways',
+  'no-metrics',
+  'cannot-see',
+  'logging-off',
+  'load-finished',
+] as const;
+
+export type AlertKind = (typeof alertKinds)[number];
+
+/** Durations are in milliseconds. */
+export interface AlertLimits {
+  latency: { warn: number; critical: number; for: number };
+  /** A backlog after a resume is no incident while it should be gone within this. */
+  catchUp: number;
+  /** How long a planned stop may last before it counts as forgotten. */
+  forgottenStop: number;
+  /** How long a load may move no rows. */
+  stalledLoad: number;
+  /** How far ahead a filling disk is worth a warning. */
+  forecast: number;
+  off: AlertKind[];
+}
+
+export interface AlertPolicy extends AlertLimits {
+  /** The first pattern that matches a task gives its limits. */
+  tasks: { pattern: string; limits: AlertLimits }[];
+  /** Slack users and user groups, for what is critical or getting worse. */
+  mention: string[];
+  /** How long a critical incident may go unacknowledged. */
+  escalateAfter: number;
+  digest?: { time: string; timeZone: string };
+}
+
+export const defaultAlertLimits: Omit<AlertLimits, 'latency'> = {
+  catchUp: HOUR,
+  forgottenStop: 2 * HOUR,
+  stalledLoad: 20 * MINUTE,
+  forecast: 6 * HOUR,
+  off: [],
+};
+
+export const limitsFor = (policy: AlertPolicy, task: string): AlertLimits =>
+  policy.tasks.find(({ pattern }) => picomatch.isMatch(task, pattern, { nocase: true }))?.limits ?? policy;
