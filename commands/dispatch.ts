@@ -7,7 +7,7 @@ import { findCommand, help } from './help.ts';
 import { channelCommands } from './index.ts';
 import { channelScope } from './scope.ts';
 
-export type Services = Omit<ChannelContext, 'request' | 'scope' | 'commands'>;
+export type Services = Omit<ChannelContext, 'request' | 'scope' | 'commands'> & { readOnly: boolean };
 
 /** The first sentence is what happened, and goes on the first line; the rest is what to do. */
 function refusalView(message: string) {
@@ -16,14 +16,14 @@ function refusalView(message: string) {
 }
 
 /** Runs what someone typed, clicked or submitted in Slack. An error that it cannot explain is left for the queue to retry. */
-export async function dispatch(services: Services, { words, clicked, ...ask }: Ask): Promise<Answer> {
+export async function dispatch(services: Services, { words, clicked, headline, ...ask }: Ask): Promise<Answer> {
   const here = services.migrations.filter(({ channel }) => channel === ask.channel);
   const commands = channelCommands.filter(({ buttonOnly }) => clicked || !buttonOnly);
   const context: ChannelContext = {
     ...services,
     commands,
     request: { ...ask, command: typed(words) },
-    scope: () => channelScope(services.dms, here),
+    scope: () => channelScope(services.dms, here, headline),
   };
   // People paste a whole command after the one that they have typed.
   const [verb = 'help', ...args] = words[0] === services.prefix ? words.slice(1) : words;
@@ -34,6 +34,8 @@ export async function dispatch(services: Services, { words, clicked, ...ask }: A
         `No migration uses this channel. To add one, give it \`channel: ${ask.channel}\` in the config.`,
       );
     }
+    if (command.who === 'operators' && services.readOnly)
+      throw new Refusal('dmsbot has been switched to read-only. Nothing can be changed through it.');
     if (command.who === 'operators') await requireOperator(context, here);
     const { view, to = 'channel' } = await command.run(args, context);
     return { view, to };

@@ -8,6 +8,8 @@ export interface Scope {
   tasks: OwnedTask[];
   /** Why tasks may be missing. */
   unknown: string[];
+  /** The tasks that the thread is about. A command that names none means these. */
+  focus?: OwnedTask[];
 }
 
 /** Every task in the migrations' accounts, each with the migration that matches it, if one does. */
@@ -24,7 +26,7 @@ export async function survey(dms: Dms, migrations: Migration[]): Promise<Scope> 
     if (list.status === 'rejected') return `Tasks of ${some(there.map(({ name }) => name))}: ${messageOf(list.reason)}`;
     const owners = there.map((migration) => ({ migration, owns: ownedBy(migration) }));
     for (const task of list.value.tasks) {
-      const migration = owners.find(({ owns }) => owns(task.name))?.migration;
+      const migration = owners.find(({ owns }) => owns(task))?.migration;
       if (migration || !found.has(task.arn)) found.set(task.arn, { task, migration });
     }
     return list.value.unknown;
@@ -32,9 +34,12 @@ export async function survey(dms: Dms, migrations: Migration[]): Promise<Scope> 
   return { tasks: [...found.values()], unknown };
 }
 
-export async function channelScope(dms: Dms, migrations: Migration[]): Promise<Scope> {
+export async function channelScope(dms: Dms, migrations: Migration[], headline = ''): Promise<Scope> {
   const { tasks, unknown } = await survey(dms, migrations);
-  return { tasks: tasks.filter(({ migration }) => migration), unknown };
+  const own = tasks.filter(({ migration }) => migration);
+  const words = new Set(headline.split(/[^\w-]+/));
+  const focus = own.filter(({ task }) => words.has(task.name));
+  return { tasks: own, unknown, focus: focus.length > 0 ? focus : undefined };
 }
 
 export const namesOf = (tasks: OwnedTask[]): string[] => tasks.map(({ task }) => task.name);
@@ -69,7 +74,7 @@ export function matching(scope: Scope, word: string): OwnedTask[] {
 
 /** The tasks that the words pick out, or all of them. */
 export function select(scope: Scope, words: string[]): OwnedTask[] {
-  if (words.length === 0) return scope.tasks;
+  if (words.length === 0) return scope.focus ?? scope.tasks;
   const picked = words.flatMap((word) => {
     const tasks = matching(scope, word);
     if (tasks.length === 0) throw noSuchTask(scope, word);

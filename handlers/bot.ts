@@ -16,7 +16,7 @@ export interface Runtime extends System {
 
 /** The edges that the worker and the tick share. */
 export function connect(runtime: Runtime) {
-  const { store, clock, log } = runtime;
+  const { store, clock } = runtime;
   const clients = clientPool();
   const book = runBook(store);
   return {
@@ -24,6 +24,6 @@ export function connect(runtime: Runtime) {
     clients,
     book,
     dms: dmsReader(clients, clock, book.history),
-    chat: slackChat(slackSecrets(clock), clock, log),
+    chat: slackChat(slackSecrets(clock), runtime),
   };
 }

@@ -35,10 +35,10 @@ export async function serve(system: System): Promise<Server> {
   const secrets = slackSecrets(clock);
   if (!SLACK_APP_TOKEN) await secrets('SLACK_SIGNING_SECRET');
   await secrets('SLACK_BOT_TOKEN');
-  await slackChat(secrets, clock, log).identity();
 
   let closing = false;
   const store = openSqlite(DMSBOT_DATA || '.dmsbot');
+  await slackChat(secrets, { ...system, store }).identity();
   const queue = storeQueue(store, clock, log, (job, lastTry) =>
     work(job, { lastTry, timeLeft: () => (closing ? 0 : HOUR) }),
   );

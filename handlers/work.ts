@@ -1,6 +1,6 @@
 import { dispatch } from '../commands/dispatch.ts';
 import { dmsWriter } from '../src/aws/writer.ts';
-import type { Job } from '../src/ports.ts';
+import { type Job, ServiceError } from '../src/ports.ts';
 import { runDesk } from '../src/runs/desk.ts';
 import { follow } from '../src/runs/follower.ts';
 import { slackApp } from '../src/slack/app.ts';
@@ -11,6 +11,8 @@ export interface Turn {
   /** In milliseconds. A Run that is still busy after that is left to a successor. */
   timeLeft(): number;
 }
+
+const refuseToWrite = () => Promise.reject(new ServiceError('dmsbot has been switched to read-only.', 'refused'));
 
 export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void> {
   const edges = connect(runtime);
@@ -23,9 +25,10 @@ export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void
     runs: runDesk(edges),
     migrations: config.migrations,
     prefix: config.command,
+    readOnly: config.readOnly,
   };
   const slack = slackApp(edges, (ask) => dispatch(services, ask));
-  const following = { ...edges, write: dmsWriter(clients) };
+  const following = { ...edges, write: config.readOnly ? refuseToWrite : dmsWriter(clients) };
   return (job, { lastTry, timeLeft }) =>
     job.kind === 'run' ? follow(following, job.id, timeLeft) : slack({ job, lastTry });
 }

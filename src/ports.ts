@@ -102,6 +102,8 @@ export interface Ask {
   user: string;
   /** False when typed. */
   clicked: boolean;
+  /** In a thread: the first line of the bot's message that began it. */
+  headline?: string;
   fields?: Record<string, string>;
 }
 

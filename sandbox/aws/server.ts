@@ -13,6 +13,7 @@ import { connections } from './connections.ts';
 import { dms } from './dms.ts';
 import { logs } from './logs.ts';
 import { type Operation, operation } from './operation.ts';
+import { tags } from './tags.ts';
 
 /** `drop` loses the request; `lose-reply` carries it out and loses the answer. */
 export type AwsFault = 'deny' | 'throttle' | 'error' | 'drop' | 'lose-reply';
@@ -21,6 +22,7 @@ export interface Call extends Place {
   /** As IAM names it: `dms:StopReplicationTask`. */
   action: string;
   input: unknown;
+  userAgent?: string;
   at: number;
 }
 
@@ -65,7 +67,7 @@ export async function startAws(clock: Clock) {
   }
 
   const services: Record<string, Record<string, Operation>> = {
-    dms: { ...dms, ...connections },
+    dms: { ...dms, ...connections, ...tags },
     cloudwatch: cloudWatch,
     logs,
     sqs: {
@@ -91,7 +93,7 @@ export async function startAws(clock: Clock) {
     const action = `${service}:${name}`;
     const input: unknown = service === 'sts' ? Object.fromEntries(new URLSearchParams(body)) : JSON.parse(body);
     const place = { region, account: key.slice(KEY_PREFIX.length) };
-    state.calls.push({ ...place, action, input, at: clock.now() });
+    state.calls.push({ ...place, action, input, userAgent: headers['user-agent'], at: clock.now() });
     if (state.delay) await setTimeout(state.delay);
 
     const fault = nextFault(state.faults, name);

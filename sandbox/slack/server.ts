@@ -6,7 +6,16 @@ import { type Fault, nextFault } from '../faults.ts';
 import { type HttpReply, json, loopback } from '../http.ts';
 import { type Button, modalView } from './block-kit.ts';
 import { type Arguments, Refused, webApi } from './web-api.ts';
-import { APP_TOKEN, BOT_TOKEN, emptyWorkspace, type Message, type Modal, SIGNING_SECRET, TEAM } from './workspace.ts';
+import {
+  APP_TOKEN,
+  BOT_TOKEN,
+  BOT_USER,
+  emptyWorkspace,
+  type Message,
+  type Modal,
+  SIGNING_SECRET,
+  TEAM,
+} from './workspace.ts';
 
 /** `error` is a 500, `lose-reply` acts and then drops the connection, and any other word is Slack's error code. */
 export type SlackFault = 'error' | 'rate-limit' | 'lose-reply' | (string & {});
@@ -91,7 +100,9 @@ export async function startSlack(clock: Clock) {
         throw new Refused('invalid_auth');
       const result = methods[name]?.(args);
       if (!result) throw new Refused('unknown_method');
-      return fault ? undefined : json({ ok: true, ...result });
+      return fault
+        ? undefined
+        : { body: JSON.stringify({ ok: true, ...result }), headers: { 'x-oauth-scopes': state.scopes.join(',') } };
     } catch (error) {
       if (!(error instanceof Refused)) throw error;
       return json({ ok: false, error: error.message }, area === 'api' ? 200 : 404);
@@ -114,7 +125,10 @@ export async function startSlack(clock: Clock) {
     const form = payload.command
       ? Object.entries(payload).map(([key, value]) => [key, String(value)])
       : { payload: JSON.stringify(payload) };
-    const { status, body } = await endpoint(sign(String(new URLSearchParams(form)), clock.now()));
+    const request = payload.event
+      ? sign(JSON.stringify(payload), clock.now(), 'application/json')
+      : sign(String(new URLSearchParams(form)), clock.now());
+    const { status, body } = await endpoint(request);
     if (status !== 200) throw new Error(`The bot answered ${status}: ${body}`);
     return body ? JSON.parse(body) : undefined;
   }
@@ -127,7 +141,7 @@ export async function startSlack(clock: Clock) {
       if (socket)
         socket.send(
           JSON.stringify({
-            type: payload.command ? 'slash_commands' : 'interactive',
+            type: payload.command ? 'slash_commands' : payload.event ? 'events_api' : 'interactive',
             envelope_id,
             payload,
             accepts_response_payload: true,
@@ -155,6 +169,25 @@ export async function startSlack(clock: Clock) {
 
     type: (user: string, channel: string, text: string, team = TEAM) =>
       deliver({ command: '/dms', text, user_id: user, channel_id: channel, team_id: team, ...handles(user, channel) }),
+
+    mention(user: string, { channel, ts }: Pick<Message, 'channel' | 'ts'>, text: string, team = TEAM) {
+      const event = {
+        type: 'app_mention',
+        user,
+        team,
+        channel,
+        thread_ts: ts,
+        ts: `${ts}1`,
+        text: `<@${BOT_USER}> ${text}`,
+      };
+      return deliver({
+        type: 'event_callback',
+        team_id: TEAM,
+        event_id: `Ev${randomUUID().slice(0, 8)}`,
+        event_time: Math.floor(clock.now() / 1000),
+        event,
+      });
+    },
 
     click: (user: string, { channel, ts }: Pick<Message, 'channel' | 'ts'>, button: Button, team = TEAM) =>
       deliver({

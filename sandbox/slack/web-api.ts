@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { z } from 'zod';
 import type { Clock } from '../clocks.ts';
 import { messageBlocks, modalView } from './block-kit.ts';
-import { type Message, TEAM, type Workspace } from './workspace.ts';
+import { BOT_USER, type Message, TEAM, type Workspace } from './workspace.ts';
 
 /** Slack's `{ok: false, error}`. */
 export class Refused extends Error {}
@@ -39,14 +39,22 @@ export function webApi(workspace: Workspace, clock: Clock, ownUrl: () => string)
     return message;
   }
 
+  function joined({ channel = '' }: Arguments): string {
+    if (workspace.closedChannels.has(channel)) throw new Refused('not_in_channel');
+    return channel;
+  }
+
   const methods: Record<string, (args: Arguments) => object> = {
-    'auth.test': () => ({ team_id: TEAM, user_id: 'U0DMSBOT', bot_id: 'B0DMSBOT' }),
+    'auth.test': () => ({ team_id: TEAM, user_id: BOT_USER, bot_id: 'B0DMSBOT' }),
     'apps.connections.open': () => ({ url: ownUrl().replace('http', 'ws') }),
     'chat.postMessage'(args) {
-      const { channel = '', thread_ts: threadTs, reply_broadcast } = args;
-      if (workspace.closedChannels.has(channel)) throw new Refused('not_in_channel');
+      const { thread_ts: threadTs, reply_broadcast } = args;
+      const channel = joined(args);
       return { channel, ts: add(args, { channel, threadTs, broadcast: reply_broadcast === 'true' }).ts };
     },
+    'chat.postEphemeral': (args) => ({
+      message_ts: add(args, { channel: joined(args), threadTs: args.thread_ts, onlyFor: args.user }).ts,
+    }),
     'chat.update'(args) {
       const message = workspace.messages.find(
         ({ ts, channel, onlyFor }) => ts === args.ts && channel === args.channel && !onlyFor,

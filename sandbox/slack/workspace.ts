@@ -1,6 +1,7 @@
 import type { Block, ModalView } from './block-kit.ts';
 
 export const TEAM = 'T0SANDBOX';
+export const BOT_USER = 'U0DMSBOT';
 export const BOT_TOKEN = 'xoxb-sandbox';
 export const APP_TOKEN = 'xapp-sandbox';
 export const SIGNING_SECRET = 'sandbox-signing-secret';
@@ -38,6 +39,7 @@ export interface Workspace {
   groups: Map<string, string[]>;
   /** The channels that the bot has not been invited to. */
   closedChannels: Set<string>;
+  scopes: string[];
   /** What real Slack would have objected to. The bot's fallbacks can hide these from a user, but not from a test. */
   objections: string[];
   /** How long a trigger lives and an acknowledgement may take, in real milliseconds. */
@@ -52,6 +54,7 @@ export const emptyWorkspace = (): Workspace => ({
   files: new Map(),
   groups: new Map(),
   closedChannels: new Set(),
+  scopes: ['app_mentions:read', 'chat:write', 'commands', 'files:read', 'files:write', 'usergroups:read'],
   objections: [],
   deadline: 3000,
   triggers: new Map(),

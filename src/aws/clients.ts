@@ -16,16 +16,18 @@ export interface Clients {
   inTurn: LimitFunction;
 }
 
-export type ClientsFor = (account: Account) => Clients;
+/** With `user`, CloudTrail shows that Slack user: in the user agent, and in the session name of an assumed role. */
+export type ClientsFor = (account: Account, user?: string) => Clients;
 
-function connect({ region, role }: Account): Clients {
+function connect({ region, role }: Account, user: string | undefined): Clients {
+  const name = user ? `dmsbot-${user}` : 'dmsbot';
   const credentials = role
     ? fromTemporaryCredentials({
-        params: { RoleArn: role, RoleSessionName: 'dmsbot' },
+        params: { RoleArn: role, RoleSessionName: name },
         clientConfig: { region, ...timeouts },
       })
     : undefined;
-  const config = { region, credentials, ...timeouts };
+  const config = { region, credentials, userAgentAppId: name, ...timeouts };
   return {
     dms: new DatabaseMigrationServiceClient(config),
     dmsOnce: new DatabaseMigrationServiceClient({ ...config, maxAttempts: 1 }),
@@ -37,9 +39,10 @@ function connect({ region, role }: Account): Clients {
 
 export function clientPool(): ClientsFor {
   const pool = new Map<string, Clients>();
-  return (account) => {
-    const clients = pool.get(accountKey(account)) ?? connect(account);
-    pool.set(accountKey(account), clients);
+  return (account, user) => {
+    const key = `${accountKey(account)} ${user}`;
+    const clients = pool.get(key) ?? connect(account, user);
+    pool.set(key, clients);
     return clients;
   };
 }

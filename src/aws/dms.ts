@@ -2,6 +2,7 @@ import { accountKey } from '../dms/task.ts';
 import { type Clock, type Dms, messageOf } from '../ports.ts';
 import type { ClientsFor } from './clients.ts';
 import { collect, type ReadHistory } from './collect.ts';
+import { withTags } from './tags.ts';
 import { describeProvisioned, describeServerless } from './tasks.ts';
 
 export function dmsReader(clientsFor: ClientsFor, clock: Clock, history?: ReadHistory): Dms {
@@ -18,8 +19,8 @@ export function dmsReader(clientsFor: ClientsFor, clock: Clock, history?: ReadHi
           return [];
         }),
       ]);
-      const tasks = found.flat().map(({ task }) => task);
-      return { tasks: tasks.filter(({ arn }) => arns?.includes(arn) ?? true), unknown };
+      const tasks = found.flat().flatMap(({ task }) => (!arns || arns.includes(task.arn) ? [task] : []));
+      return { tasks: account.tagged && !arns ? await withTags(clients, tasks) : tasks, unknown };
     },
 
     async collect(tasks, parts, options) {

@@ -12,6 +12,8 @@ import { toText } from './text.ts';
 export interface Config {
   /** The slash command, as replies should spell it. */
   command: string;
+  /** Nothing is written to DMS, whoever the operators are and whatever Runs are under way. */
+  readOnly: boolean;
   poll: string;
   migrations: Migration[];
 }
@@ -24,7 +26,8 @@ const latency = section({
 
 const migration = section({
   channel: shaped(/^[CG][A-Z0-9]{2,}$/, "a channel's id, such as C0123456789, not its name"),
-  tasks: globs.refine((tasks) => tasks.length > 0, 'expected at least one task name or glob'),
+  tasks: globs,
+  tags: optionalSection(z.record(z.string(), z.coerce.string(), 'expected tag keys and values')),
   reverse: globs,
   operators: listOf(shaped(/^[UWS][A-Z0-9]{2,}$/, 'the id of a user (U…) or of a user group (S…)')),
   twoPerson: z.boolean('expected true or false').default(true),
@@ -33,10 +36,15 @@ const migration = section({
   role: shaped(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "an IAM role's ARN").optional(),
   logRetention: duration.optional(),
   alerts: optionalSection(section({ latency: optionalSection(latency) })),
+}).refine(({ tasks, tags }) => tasks.length + Object.keys(tags).length > 0, {
+  path: ['tasks'],
+  error: 'expected at least one task name or glob, or `tags`',
+  when: ({ value }) => z.object({ tasks: z.array(z.unknown()), tags: z.object({}) }).safeParse(value).success,
 });
 
 const schema = section({
   command: shaped(/^\/[a-z0-9_-]{1,31}$/, 'a slash command, such as /dms').default('/dms'),
+  readOnly: z.boolean('expected true or false').default(false),
   poll: z.string('expected a cron expression in quotes').default('* * * * *'),
   migrations: z
     .record(z.string(), migration, 'expected at least one migration, by name')
@@ -62,9 +70,10 @@ export function parseConfig(text: string, file: string): Config {
     });
     throw new Refusal([`${file} needs mending:`, ...problems].join('\n'));
   }
+  const tagged = Object.values(data.migrations).some(({ tags }) => Object.keys(tags).length > 0);
   const migrations = Object.entries(data.migrations).map(([name, { region, role, ...rest }]) => ({
     name,
-    account: { region, role },
+    account: { region, role, tagged },
     ...rest,
   }));
   return { ...data, migrations };
@@ -77,7 +86,9 @@ export function loadConfig(file = process.env.DMSBOT_CONFIG || 'dmsbot.yml'): Co
   } catch (error) {
     throw new Refusal(`Cannot read the config: ${messageOf(error)}. DMSBOT_CONFIG names the file.`);
   }
-  return parseConfig(text, file);
+  const config = parseConfig(text, file);
+  // Whatever else it is set to, the switch errs on the side of on.
+  return { ...config, readOnly: config.readOnly || !/^(|0|false)$/i.test(process.env.DMSBOT_READ_ONLY ?? '') };
 }
 
 /** What is allowed and probably not meant. */

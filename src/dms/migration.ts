@@ -14,6 +14,8 @@ export interface Migration {
   channel: string;
   account: Account;
   tasks: string[];
+  /** A task that has all of these belongs too, whatever its name. */
+  tags: Record<string, string>;
   reverse: string[];
   /** Slack users and user groups. With none, the migration is read-only. */
   operators: string[];
@@ -35,5 +37,8 @@ export interface OwnedTask {
 export const matcher = (globs: string[]): ((name: string) => boolean) =>
   picomatch(globs, { nocase: true, nonegate: true });
 
-export const ownedBy = (migration: Migration): ((name: string) => boolean) =>
-  matcher([...migration.tasks, ...migration.reverse]);
+export function ownedBy(migration: Migration): (task: Task) => boolean {
+  const isNamed = matcher([...migration.tasks, ...migration.reverse]);
+  const tags = Object.entries(migration.tags);
+  return (task) => isNamed(task.name) || (tags.length > 0 && tags.every(([key, value]) => task.tags?.[key] === value));
+}

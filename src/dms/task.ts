@@ -2,6 +2,8 @@
 export interface Account {
   region?: string;
   role?: string;
+  /** Tags cost a call of their own, so they are listed only where the config selects by them. */
+  tagged?: boolean;
 }
 
 export const accountKey = (account: Account): string => `${account.region ?? ''} ${account.role ?? ''}`;
@@ -20,6 +22,7 @@ export interface Task {
   arn: string;
   name: string;
   account: Account;
+  tags?: Record<string, string>;
   serverless: boolean;
   migrationType: 'full-load' | 'cdc' | 'full-load-and-cdc';
   /** In lower case and in provisioned terms. DMS does not promise a closed set. */

@@ -129,6 +129,23 @@ export function slackApp(
     await chat.fillForm(submitted.id, answer.refused ? again : next);
   });
 
+  // Slash commands do not work in threads.
+  app.event('app_mention', async ({ event, body, context }) => {
+    const { channel, user, thread_ts, ts } = event;
+    if (!user || event.bot_id || event.edited) return;
+    const headline = thread_ts && (await chat.headline(channel, thread_ts));
+    const mention = `<@${context.botUserId}`;
+    const typed = event.text.slice(event.text.indexOf('>', event.text.indexOf(mention)) + 1).replace(/^[:,]/, '');
+    const answer = await answerTo(context, [body.team_id, event.user_team ?? event.team], typed, {
+      channel,
+      user,
+      clicked: false,
+      headline,
+    });
+    if (answer.to === 'asker') await chat.whisper(channel, user, answer.view, thread_ts);
+    if (answer.to === 'channel') await chat.post(channel, answer.view, { thread: thread_ts ?? ts });
+  });
+
   // Rethrowing hands the job back to the queue. What Slack has refused once it would refuse again.
   app.error(async (error) => {
     const cause = error.original ?? error;

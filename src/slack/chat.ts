@@ -4,21 +4,26 @@ import { z } from 'zod';
 import type { Secrets } from '../aws/secrets.ts';
 import { slackApiUrl } from '../config/environment.ts';
 import { SECOND } from '../dms/units.ts';
-import { type Chat, type Clock, type Log, messageOf, ServiceError } from '../ports.ts';
+import { type Chat, type Clock, type Log, messageOf, ServiceError, type Store } from '../ports.ts';
 import { text, type View, view as viewOf } from '../view/view.ts';
 import { downloadText } from './download.ts';
 import { type Message, renderings } from './render.ts';
+import { threadHeadlines } from './threads.ts';
 
 export interface Identity {
   botToken: string;
   teamId: string;
   botId?: string;
   botUserId?: string;
+  scopes?: string[];
 }
 
 export interface SlackChat extends Chat {
   identity(): Promise<Identity>;
   fillForm(viewId: string, modal: ModalView): Promise<void>;
+  /** In a thread, where there is no response URL. */
+  whisper(channel: string, user: string, view: View, thread?: string): Promise<void>;
+  headline(channel: string, thread: string): Promise<string | undefined>;
   download(fileId: string): Promise<string>;
 }
 
@@ -76,7 +81,11 @@ export async function inSomeForm<T>(
   throw rejection;
 }
 
-export function slackChat(secrets: Secrets, clock: Clock, log: Log): SlackChat {
+export function slackChat(
+  secrets: Secrets,
+  { store, clock, log }: { store: Store; clock: Clock; log: Log },
+): SlackChat {
+  const headlines = threadHeadlines(store);
   // The client's own retries last half an hour, and would outlive a Lambda invocation.
   const options = {
     timeout: 5 * SECOND,
@@ -133,6 +142,10 @@ export function slackChat(secrets: Secrets, clock: Clock, log: Log): SlackChat {
     );
     const thread = options?.thread ?? ts;
     // The message itself is out. Failing now would have it posted again.
+    if (!options)
+      await headlines
+        .keep(channel, ts, view[0].text)
+        .catch((error) => log('warn', 'A thread was not noted', { error: messageOf(error) }));
     for (const part of view) {
       await attach(channel, thread, part).catch((error) =>
         log('warn', 'A thread reply was not posted', { error: messageOf(error) }),
@@ -162,13 +175,17 @@ export function slackChat(secrets: Secrets, clock: Clock, log: Log): SlackChat {
     async identity() {
       const botToken = await secrets('SLACK_BOT_TOKEN');
       if (identity?.botToken === botToken) return identity;
-      const { team_id = '', bot_id, user_id } = await call((client) => client.auth.test());
-      identity = { botToken, teamId: team_id, botId: bot_id, botUserId: user_id };
+      const { team_id = '', bot_id, user_id, response_metadata } = await call((client) => client.auth.test());
+      identity = { botToken, teamId: team_id, botId: bot_id, botUserId: user_id, scopes: response_metadata?.scopes };
       return identity;
     },
     async fillForm(view_id, view) {
       await call((client) => client.views.update({ view_id, view }));
     },
+    async whisper(channel, user, view, thread_ts) {
+      await send(view, (client, message) => client.chat.postEphemeral({ channel, user, thread_ts, ...message }));
+    },
+    headline: headlines.of,
     async download(id) {
       const { file = {} } = await call((client) => client.files.info({ file: id }));
       return downloadText(file, await secrets('SLACK_BOT_TOKEN'));

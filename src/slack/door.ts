@@ -66,7 +66,11 @@ async function openForm({ secrets, log }: Door, body: Payload): Promise<string |
 
 /** Enqueues a payload that is known to come from Slack, and gives the body of its acknowledgement. */
 export async function admit(door: Door, body: Payload): Promise<Payload | undefined> {
-  const id = `${door.clock.now().toString(36)}-${randomBytes(4).toString('hex')}`;
+  // Slack sends an event again if it misses the answer. With the same id, it makes no second preview.
+  const [time, mark] = body.event_id
+    ? [Number(body.event_time) * 1000, body.event_id]
+    : [door.clock.now(), randomBytes(4).toString('hex')];
+  const id = `${time.toString(36)}-${mark}`;
   await door.queue.send({ kind: 'slack', id, body, form: await openForm(door, body) });
   return body.type === 'view_submission' ? { response_action: 'update', view: waitingModal('Checking…') } : undefined;
 }

@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { taskTags } from '../../sandbox/aws/tags.ts';
+import { ASKER, startBot, wordsOf } from '../support/rig.ts';
+
+test('tasks are selected by tag, and a task claimed by name and by tag cannot be changed', async () => {
+  const { world, type } = await startBot({
+    migrations: { tagged: { channel: 'C0TAGGED', tags: { app: 'shop', wave: 2 } } },
+  });
+  taskTags.set(world.addTask({ name: 'a-1' }), { app: 'shop', wave: '2' });
+  taskTags.set(world.addTask({ name: 'b-1' }), { app: 'shop', wave: '1' });
+  taskTags.set(world.addTask({ name: 'orders-1', serverless: true }), { app: 'shop', wave: '2' });
+  expect([...new Set(wordsOf(await type('status', ASKER, 'C0TAGGED')).match(/\w+-1/g))]).toEqual(['a-1', 'orders-1']);
+  expect(wordsOf(await type('stop orders-1'))).toMatch(/belongs to both/);
+});
+
+test('same-named tasks in two accounts never mix', async () => {
+  const far = {
+    channel: 'C0FAR',
+    tasks: ['orders-*'],
+    operators: [ASKER],
+    role: 'arn:aws:iam::999999999999:role/dmsbot',
+  };
+  const { world, aws, type, click } = await startBot({ migrations: { far } });
+  const tasks = [world, aws.world({ account: '999999999999' })].map((each) => each.addTask({ name: 'orders-1' }));
+  await click(await type('stop orders-1', ASKER, 'C0FAR'), 'Approve', ASKER);
+  expect(tasks.map(({ status }) => status)).toEqual(['running', 'stopped']);
+});
+
+test('the read-only switch refuses changes, and stops a preview from before it', async () => {
+  const { world, type, click, restart, writes } = await startBot();
+  world.addTask({ name: 'orders-1' });
+  const preview = await type('stop orders-1');
+  process.env.DMSBOT_READ_ONLY = 'true';
+  await restart();
+  expect(wordsOf(await click(preview, 'Approve'))).toMatch(/switched to read-only/);
+  expect(wordsOf(await type('stop orders-1'))).toMatch(/switched to read-only/);
+  expect(wordsOf(await type('status'))).toMatch(/orders-1 replicating/);
+  expect(writes()).toEqual([]);
+});
+
+test.for(['http', 'socket'])("a mention in a thread knows the thread's task, over %s", async (runtime) => {
+  const { world, slack, type, skip, idle } = await startBot({ runtime });
+  world.addTask({ name: 'orders-1' });
+  world.addTask({ name: 'orders-10', rates: { changes: 4000 } });
+  skip(20);
+  const thread = await type('settings orders-1');
+  const ask = (...words) =>
+    slack
+      .mention(ASKER, thread, ...words)
+      .then(idle)
+      .then(() => slack.messages.findLast(({ text }) => /orders-1|workspace/.test(text)));
+  expect(await ask('why is it slow?')).toMatchObject({
+    threadTs: thread.ts,
+    text: expect.stringMatching(/orders-1 is healthy/),
+  });
+  expect((await ask('status orders-10')).text).toMatch(/orders-10 is .* behind/);
+  expect(await ask('status', 'T0ELSEWHERE')).toMatchObject({
+    onlyFor: ASKER,
+    text: expect.stringMatching(/Only members/),
+  });
+});
