@@ -45,7 +45,14 @@ provider:
           Resource: "*"
         - Effect: Allow
           Action: logs:FilterLogEvents
-          Resource: !Sub arn:${AWS::Partition}:logs:*:${AWS::AccountId}:log-group:dms-tasks-*
+          Resource:
+            - !Sub arn:${AWS::Partition}:logs:*:${AWS::AccountId}:log-group:dms-tasks-*
+            - !Sub arn:${AWS::Partition}:logs:*:${AWS::AccountId}:log-group:dms-serverless-replication-*
+        - Effect: Allow
+          Action: cloudwatch:PutMetricData
+          Resource: "*"
+          Condition:
+            StringEquals: { "cloudwatch:namespace": dmsbot }
         - Effect: Allow
           Action: sts:AssumeRole
           Resource: !Sub arn:${AWS::Partition}:iam::*:role/dmsbot*
@@ -101,6 +108,42 @@ resources:
       Properties:
         MessageRetentionPeriod: 1209600
         SqsManagedSseEnabled: true
+    # When the bot cannot reach Slack, this is the way to people. Subscribe an address or a pager to it.
+    AlarmTopic:
+      Type: AWS::SNS::Topic
+      Properties:
+        TopicName: dmsbot-${sls:stage}-alarms
+    HeartbeatAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        AlarmDescription: dmsbot has stopped ticking or cannot post to Slack, so nobody is watching the migrations.
+        Namespace: dmsbot
+        MetricName: Heartbeat
+        Dimensions:
+          - { Name: Deployment, Value: !Ref Table }
+        Statistic: SampleCount
+        Period: 60
+        EvaluationPeriods: 5
+        ComparisonOperator: LessThanThreshold
+        Threshold: 1
+        TreatMissingData: breaching
+        AlarmActions: [!Ref AlarmTopic]
+        OKActions: [!Ref AlarmTopic]
+    DeadLettersAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        AlarmDescription: dmsbot gave up on a command or on a step of a Run. The worker's log says why.
+        Namespace: AWS/SQS
+        MetricName: ApproximateNumberOfMessagesVisible
+        Dimensions:
+          - { Name: QueueName, Value: !GetAtt DeadLetters.QueueName }
+        Statistic: Maximum
+        Period: 60
+        EvaluationPeriods: 1
+        ComparisonOperator: GreaterThanThreshold
+        Threshold: 0
+        TreatMissingData: notBreaching
+        AlarmActions: [!Ref AlarmTopic]
     Table:
       Type: AWS::DynamoDB::Table
       DeletionPolicy: Retain

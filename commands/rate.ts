@@ -1,4 +1,5 @@
 import { health, type Rated, worstFirst } from '../src/diagnosis/health.ts';
+import { limitsFor } from '../src/dms/alert-policy.ts';
 import { latencyMetrics } from '../src/dms/metrics.ts';
 import type { OwnedTask } from '../src/dms/migration.ts';
 import { MINUTE } from '../src/dms/units.ts';
@@ -14,7 +15,8 @@ export async function rate({ dms }: Context, tasks: OwnedTask[]): Promise<(Rated
   return snapshots
     .map((snapshot, index) => {
       const migration = tasks[index]?.migration;
-      return { task: snapshot.task, migration, snapshot, tone: health(snapshot, migration?.alerts.latency) };
+      const limits = migration && limitsFor(migration.alerts, snapshot.task.name);
+      return { task: snapshot.task, migration, snapshot, tone: health(snapshot, limits?.latency) };
     })
     .sort(worstFirst);
 }

@@ -3,9 +3,9 @@ import { isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
 import type { Migration } from '../dms/migration.ts';
 import { Refusal } from '../dms/refusal.ts';
-import { defaultLatencyLimits } from '../dms/thresholds.ts';
 import { MINUTE } from '../dms/units.ts';
 import { messageOf } from '../ports.ts';
+import { alertsSchema } from './alerts.ts';
 import { duration, globs, listOf, optionalSection, section, shaped } from './schema.ts';
 import { toText } from './text.ts';
 
@@ -18,12 +18,6 @@ export interface Config {
   migrations: Migration[];
 }
 
-const latency = section({
-  warn: duration.default(defaultLatencyLimits.warn),
-  critical: duration.default(defaultLatencyLimits.critical),
-  for: duration.default(defaultLatencyLimits.for),
-}).refine(({ warn, critical }) => warn <= critical, { path: ['warn'], error: 'must not be longer than critical' });
-
 const migration = section({
   channel: shaped(/^[CG][A-Z0-9]{2,}$/, "a channel's id, such as C0123456789, not its name"),
   tasks: globs,
@@ -35,7 +29,7 @@ const migration = section({
   region: shaped(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'an AWS region, such as eu-west-1').optional(),
   role: shaped(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "an IAM role's ARN").optional(),
   logRetention: duration.optional(),
-  alerts: optionalSection(section({ latency: optionalSection(latency) })),
+  alerts: alertsSchema,
 }).refine(({ tasks, tags }) => tasks.length + Object.keys(tags).length > 0, {
   path: ['tasks'],
   error: 'expected at least one task name or glob, or `tags`',

@@ -1,12 +1,8 @@
 import picomatch from 'picomatch';
+import type { AlertLimits, AlertPolicy } from './alert-policy.ts';
 import type { Account, Task } from './task.ts';
 
-/** All in milliseconds. */
-export interface LatencyLimits {
-  warn: number;
-  critical: number;
-  for: number;
-}
+export type LatencyLimits = AlertLimits['latency'];
 
 /** The tasks that move one application's data, and the people who answer for them. */
 export interface Migration {
@@ -24,7 +20,7 @@ export interface Migration {
   approveWithin: number;
   /** How long the source keeps its change log. */
   logRetention?: number;
-  alerts: { latency: LatencyLimits };
+  alerts: AlertPolicy;
 }
 
 export interface OwnedTask {
