@@ -1,4 +1,4 @@
-import { type Dimension, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
+import { type Dimension, type Metric, type MetricDataQuery, paginateGetMetricData } from '@aws-sdk/client-cloudwatch';
 import type { Instance } from '../dms/instance.ts';
 import { isPublished, type MetricName, type Metrics, metrics, type Series } from '../dms/metrics.ts';
 import { arnParts, resourceId, type Task } from '../dms/task.ts';
@@ -9,7 +9,7 @@ const MOST_QUERIES = 500;
 
 export interface Subject {
   task: Task;
-  instance?: Instance;
+  instance?: Pick<Instance, 'name'>;
 }
 
 /** A wrong or partial set of dimensions gives no points and no error. */
@@ -50,30 +50,46 @@ async function getMetricData({ cloudWatch }: Clients, queries: MetricDataQuery[]
   return found;
 }
 
-/** By task ARN. Each metric is billed, so tasks on one instance share its queries. */
-export async function readMetrics(
+/** Reads several sets of metrics at once, by the sets' keys. Each metric is billed, so sets share their queries. */
+export async function readSets(
+  clients: Clients,
+  sets: [key: string, wanted: [MetricName, Metric][]][],
+  from: number,
+  to: number,
+): Promise<Map<string, Metrics>> {
+  const queries = new Map<string, MetricDataQuery>();
+  const queryId = (Metric: Metric) => {
+    const key = JSON.stringify(Metric);
+    const query = queries.get(key) ?? { Id: `m${queries.size}`, MetricStat: { Metric, Period: 60, Stat: 'Maximum' } };
+    queries.set(key, query);
+    return query.Id;
+  };
+  const asked = sets.map(([key, wanted]) => ({ key, ids: wanted.map(([name, of]) => ({ name, id: queryId(of) })) }));
+  const found = await getMetricData(clients, [...queries.values()], from, to);
+  return new Map(
+    asked.map(({ key, ids }) => [key, Object.fromEntries(ids.map(({ name, id }) => [name, found.get(id)]))]),
+  );
+}
+
+/** By task ARN. */
+export function readMetrics(
   clients: Clients,
   subjects: Subject[],
   names: MetricName[],
   from: number,
   to: number,
 ): Promise<Map<string, Metrics>> {
-  const queries = new Map<string, MetricDataQuery>();
-  const queryId = (subject: Subject, name: MetricName) => {
-    const Metric = { Namespace: 'AWS/DMS', MetricName: metrics[name].name, Dimensions: dimensions(subject, name) };
-    const key = JSON.stringify(Metric);
-    const query = queries.get(key) ?? { Id: `m${queries.size}`, MetricStat: { Metric, Period: 60, Stat: 'Maximum' } };
-    queries.set(key, query);
-    return query.Id;
-  };
-  const asked = subjects.map((subject) => ({
-    arn: subject.task.arn,
-    ids: names
+  const wanted = (subject: Subject) =>
+    names
       .filter((name) => isPublished(name, subject.task.serverless))
-      .map((name) => ({ name, id: queryId(subject, name) })),
-  }));
-  const found = await getMetricData(clients, [...queries.values()], from, to);
-  return new Map(
-    asked.map(({ arn, ids }) => [arn, Object.fromEntries(ids.map(({ name, id }) => [name, found.get(id)]))]),
+      .map((name): [MetricName, Metric] => [
+        name,
+        { Namespace: 'AWS/DMS', MetricName: metrics[name].name, Dimensions: dimensions(subject, name) },
+      ]);
+  return readSets(
+    clients,
+    subjects.map((subject) => [subject.task.arn, wanted(subject)]),
+    from,
+    to,
   );
 }

@@ -1,4 +1,4 @@
-import { signatures } from './log-signatures.ts';
+import { recognise, signatures } from './log-signatures.ts';
 
 const ordinaryWords = `
 a abnormally aborted access accepted actual after all allowed already an and any applied apply archived archivelog are
@@ -20,11 +20,27 @@ secret sequence server set setting settings severity should size slot small snap
 started starting state statement stop stopped storage stream subtask successful supplemental support supported
 suspended swap syntax table tables target task tasks terminated test tested than that the this thread time timed
 timeout to too total transaction truncate truncated type unable unexpected unique unknown unload unsupported update
-usage use used user valid validation value values violates violation wait wal was were when while will with write wrong`;
+usage use used user valid validation value values violates violation wait wal was were when while will with write wrong
+abort active add address allocate alter applying argument array attempt attribute bind broken broker bucket build
+cache call canceling cast certificate client close collection commands committed connecting context convert corrupt
+corrupted created creating cursor decode default definition describe directory document driver drop element ended
+establish executing execution expected expression extension fetching finished function getting handle header identifier
+illegal inconsistent initializing inserting integer join keys level library list lookup malformed many message method
+needed new next none numeric occurred odbc operator option output overflow owner packet parse parsing partition path
+peer plugin point port prepare procedure processing producer protocol queue recognized record refer reference remote
+reset response result returned rollback select send service session shard shutdown socket specified status string
+subtasks such system temporary timestamp topic transformation trigger try trying types unavailable undefined
+unrecognized updating upload using version view waiting without writing yet zero`;
 
+const fragments = signatures.flatMap((signature) => signature.fragments);
 const allowed = new Set(
-  [ordinaryWords, ...signatures.map(({ fragment }) => fragment.toLowerCase())].join(' ').split(/[^a-z'_]+/),
+  [ordinaryWords, ...fragments]
+    .join(' ')
+    .toLowerCase()
+    .split(/[^a-z'_]+/),
 );
+
+const literally = (text: string) => text.replace(/[^\w ]/g, '\\$&');
 
 /** Identifiers of a known shape: vendor codes, DMS's own codes and components, and the names of tables and columns. */
 const KEPT = [
@@ -32,7 +48,10 @@ const KEPT = [
   /\b(?:[Ee]rror(?: code)?|NativeError:|SqlState:) (?:\d[\dA-Z]{3,4}|HY\w{3})\b/,
   /\[(?:10\d{5}|[A-Z_]{2,16} *)\]/,
   /\b(?:FATAL_ERROR|RECOVERABLE_ERROR|START_REPLICATION)\b/,
-  /\b[Tt]able '[\w$#]{1,128}'\.'[\w$#]{1,128}'/,
+  /\b[Tt]able(?: definition)? '[\w$#]{1,128}'?\.'?[\w$#]{1,128}'/,
+  /\b\d{1,12} bytes\b,?/,
+  // Phrases of plain words pass word by word, which leaves what follows them to be judged too.
+  ...fragments.filter((text) => /[^A-Za-z ]/.test(text)).map((text) => new RegExp(`${literally(text)}(?!\\w)`)),
   /\b[Cc]olumn '[\w$#]{1,128}'/,
 ];
 
@@ -64,5 +83,8 @@ export function mask(text: string): string {
     .filter((word, index) => word !== '…' || words[index - 1] !== '…')
     .join(' ')
     .replaceAll('/ ', '/');
-  return masked.length > LONGEST_OUTPUT ? `${masked.slice(0, LONGEST_OUTPUT)}…` : masked;
+  const short = masked.length > LONGEST_OUTPUT ? `${masked.slice(0, LONGEST_OUTPUT)}…` : masked;
+  // The phrase that names the cause must survive, though it stood in quotes or past the cut.
+  const known = recognise(text);
+  return known && known.signature !== recognise(short)?.signature ? `${short} ${known.fragment}` : short;
 }

@@ -1,0 +1,41 @@
+import {
+  DescribeReplicationTaskAssessmentRunsCommand,
+  DescribeReplicationTaskIndividualAssessmentsCommand,
+} from '@aws-sdk/client-database-migration-service';
+import type { Assessment } from '../dms/assessment.ts';
+import type { Task } from '../dms/task.ts';
+import type { Clients } from './clients.ts';
+import { describe } from './describe.ts';
+
+export async function describeAssessment({ dms }: Clients, { arn }: Task): Promise<Assessment> {
+  const runs = await describe(
+    'dms:DescribeReplicationTaskAssessmentRuns',
+    'replication-task-arn',
+    [arn],
+    async (request) => {
+      const page = await dms.send(new DescribeReplicationTaskAssessmentRunsCommand(request));
+      return [page.ReplicationTaskAssessmentRuns, page.Marker];
+    },
+  );
+  const [run] = runs
+    .map((each) => ({ ...each, at: each.ReplicationTaskAssessmentRunCreationDate?.getTime() }))
+    .sort((a, b) => (b.at ?? 0) - (a.at ?? 0));
+  if (!run?.ReplicationTaskAssessmentRunArn) return {};
+
+  const checks = await describe(
+    'dms:DescribeReplicationTaskIndividualAssessments',
+    'replication-task-assessment-run-arn',
+    run.Status === 'passed' ? [] : [run.ReplicationTaskAssessmentRunArn],
+    async (request) => {
+      const page = await dms.send(new DescribeReplicationTaskIndividualAssessmentsCommand(request));
+      return [page.ReplicationTaskIndividualAssessments, page.Marker];
+    },
+  );
+  const named = (...statuses: string[]) =>
+    checks
+      .filter(({ Status = '' }) => statuses.includes(Status))
+      .flatMap((each) => each.IndividualAssessmentName ?? []);
+  return {
+    latest: { status: run.Status ?? 'unknown', at: run.at, failed: named('failed', 'error'), warned: named('warning') },
+  };
+}
