@@ -30,7 +30,8 @@ export const cloudWatch: Record<string, Operation> = {
     const next = first + Math.max(1, Math.floor(MOST_POINTS / ((EndTime * 1000 - from) / 60_000)));
     const MetricDataResults = MetricDataQueries.slice(first, next).map(({ Id, MetricStat: { Metric } }) => {
       const dimensions = Object.fromEntries(Metric.Dimensions.map(({ Name, Value }) => [Name, Value]));
-      const all = Metric.Namespace === 'AWS/DMS' ? world.points(Metric.MetricName, dimensions) : [];
+      const namespace = 'DBInstanceIdentifier' in dimensions ? 'AWS/RDS' : 'AWS/DMS';
+      const all = Metric.Namespace === namespace ? world.points(Metric.MetricName, dimensions) : [];
       const points = all.filter(({ at }) => at >= from && at < EndTime * 1000).reverse();
       return {
         Id,

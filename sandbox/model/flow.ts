@@ -1,78 +1,93 @@
 // How rows move. The figures are made up to be plausible; they say nothing about real DMS.
-import { SECOND } from '../clocks.ts';
-import { GB, type Instance, type Quirks } from './resources.ts';
+import { MINUTE, SECOND } from '../clocks.ts';
+import { GB, type Quirks, type Table } from './resources.ts';
 import { setting } from './settings.ts';
+import { applySpeed, captureSpeed, isOn, loadSpeed, lobsOverflow, number, segmentsOf, tuning } from './speeds.ts';
 import type { Task } from './task.ts';
+import { BYTES_A_CHANGE, backlog, type Demands, type Usage } from './usage.ts';
 
-const BYTES_A_CHANGE = 200;
-const BATCH_GAIN = 5;
-const ROWS_A_CPU = 20_000;
 const SWAP_LIMIT = GB;
+const LOG_SWITCH = 15 * MINUTE;
+/** The kernel kills a task once the instance is asked for this much of its memory. */
+const FATAL_MEMORY = 1.6;
 
-export const backlog = (task: Task): number => ((task.readUpTo - task.appliedUpTo) / SECOND) * task.is.rates.changes;
-
-/** The shares of an instance in use. */
-export interface Usage {
-  cpu: number;
-  memory: number;
-  disk: number;
+interface Step {
+  ms: number;
+  now: number;
+  /** The share of full speed that the instance allows. */
+  pace: number;
+  used: Usage;
+  asked: Demands;
 }
 
-const slots = (task: Task) => Number(setting(task.is.settings, 'FullLoadSettings', 'MaxFullLoadSubTasks')) || 8;
+const named = ({ schema, name }: Table) => `'${schema}'.'${name}'`;
 
-export function usage(instance: Instance, tasks: Task[]): Usage {
-  const running = tasks.filter(({ status }) => status === 'running');
-  const total = (of: Task[], each: (task: Task) => number) => of.reduce((sum, task) => sum + each(task), 0);
-  const loading = (task: Task) =>
-    task.stage === 'load' ? task.is.tables.filter(({ state }) => state === 'Full load').length : 0;
-  return {
-    cpu:
-      (instance.otherCpus +
-        total(running, (task) => (loading(task) * task.is.rates.load + task.is.rates.changes) / ROWS_A_CPU)) /
-      instance.cpus,
-    memory: (instance.otherMemoryGb + total(running, (task) => 0.2 + loading(task) * 0.05)) / instance.memoryGb,
-    disk: (instance.otherDiskGb + total(tasks, (task) => (backlog(task) * BYTES_A_CHANGE) / GB)) / instance.storageGb,
-  };
+function cutLobs(task: Task, table: Table, component: string, now: number): void {
+  const limit = number(task, 'TargetMetadata', 'LobMaxSize');
+  if (!table.lobKb || table.lobKb <= limit || isOn(task, 'FullLobMode')) return;
+  const cut = `was truncated to ${limit * 1024} bytes, actual length: ${table.lobKb * 1024} bytes`;
+  task.log(now, component, 'W', `Value of column 'body' in table '${table.schema}.${table.name}' ${cut}`);
 }
 
-function load(task: Task, ms: number, now: number, pace: number): number {
-  const loading = task.is.tables.filter(({ state }) => state === 'Full load');
-  const admitted = task.is.tables
-    .filter(({ state }) => state === 'Before load')
-    .slice(0, Math.max(0, slots(task) - loading.length));
-  for (const table of admitted)
-    Object.assign(table, { state: 'Full load', startedAt: now - ms, endedAt: undefined, loads: table.loads + 1 });
+function finish(task: Task, table: Table, now: number, failure: Table['fails']): void {
+  Object.assign(table, { state: failure ? 'Table error' : 'Table completed', endedAt: now });
+  cutLobs(task, table, 'SOURCE_UNLOAD', now);
+  if (typeof failure === 'string') task.log(now, 'TARGET_LOAD', 'E', failure);
+  if (failure) task.log(now, 'TASK_MANAGER', 'W', `Table ${named(table)} was errored/suspended (subtask 1 thread 1).`);
+}
 
+function waitsForTransactions(task: Task, now: number): boolean {
+  const began = task.dates.loadStart ?? now;
+  const wait = (number(task, 'FullLoadSettings', 'TransactionConsistencyTimeout') || 600) * SECOND;
+  return task.is.type !== 'full-load' && (task.is.source.openSince ?? Infinity) <= began && now - began < wait;
+}
+
+function load(task: Task, { ms, now, pace, asked }: Step): number {
+  if (waitsForTransactions(task, now) || tuning(task.is.target, 'maxFileSize') === '0') return 0;
+  const { tables, source } = task.is;
+  let free = number(task, 'FullLoadSettings', 'MaxFullLoadSubTasks') || 8;
   let moved = 0;
-  for (const table of [...loading, ...admitted]) {
-    const rows = Math.min(table.rows - table.loadedRows, (task.is.rates.load * pace * ms) / SECOND);
+  for (const table of ['Full load', 'Before load'].flatMap((state) => tables.filter((each) => each.state === state))) {
+    if (table.state === 'Before load') {
+      if (free === 0) break;
+      Object.assign(table, { state: 'Full load', startedAt: now - ms, endedAt: undefined, loads: table.loads + 1 });
+    }
+    const segments = segmentsOf(task, table);
+    table.slots = Math.min(free, segments);
+    free -= table.slots;
+    const speed = loadSpeed(task, table, asked) * pace;
+    const rows = Math.min(table.rows - table.loadedRows, (speed * table.slots * ms) / SECOND);
     table.loadedRows += rows;
     moved += rows;
-    if (table.loadedRows < table.rows) continue;
-    Object.assign(table, { state: table.fails ? 'Table error' : 'Table completed', endedAt: now });
-    if (table.fails)
-      task.log(
-        now,
-        'TASK_MANAGER',
-        'W',
-        `Table '${table.schema}'.'${table.name}' was errored/suspended (subtask 1 thread 1).`,
-      );
+    const oneRead = Math.min(now - (table.startedAt ?? now), (table.rows / segments / speed) * SECOND);
+    if (table.loadedRows >= table.rows) finish(task, table, now, table.fails);
+    else if (oneRead > (source.undoMinutes ?? Infinity) * MINUTE)
+      finish(task, table, now, 'ORA-01555: snapshot too old: rollback segment number 7 too small');
   }
   return moved;
 }
 
-function replicate(
-  task: Task,
-  ms: number,
-  now: number,
-  pace: number,
-  disk: number,
-): Pick<Task['flow'], 'read' | 'applied' | 'paused'> {
-  const { changes, capture, apply } = task.is.rates;
+/** What DMS keeps saying for as long as the trouble lasts. */
+function complain(task: Task, busiest: Table, now: number): void {
+  cutLobs(task, busiest, 'SOURCE_CAPTURE', now);
+  if (busiest.conflicts && isOn(task, 'BatchApplyEnabled'))
+    task.log(
+      now,
+      'TARGET_APPLY',
+      'I',
+      "Bulk apply operation failed. Trying to execute bulk statements in 'one-by-one' mode",
+    );
+  if (lobsOverflow(task, busiest))
+    task.log(now, 'SORTER', 'I', 'Outgoing stream is full. Forwarding events to target is postponed');
+}
+
+function replicate(task: Task, step: Step): Pick<Task['flow'], 'read' | 'applied' | 'paused'> {
+  const { ms, now, pace, used, asked } = step;
+  const { source, tables, rates } = task.is;
   const advance = (from: number, rate: number, limit: number) =>
-    changes > 0 ? Math.min(limit, from + (ms * rate * pace) / changes) : limit;
+    rates.changes > 0 ? Math.min(limit, from + (ms * rate * pace) / rates.changes) : limit;
   const pause =
-    (disk > 0.9 && 'Total disk usage exceeded the limit 90%') ||
+    (used.disk > 0.9 && 'Total disk usage exceeded the limit 90%') ||
     (task.stage === 'cdc' &&
       backlog(task) * BYTES_A_CHANGE > SWAP_LIMIT &&
       'Total storage used by swap files exceeded the limit 1048576000 bytes');
@@ -80,18 +95,28 @@ function replicate(
   if (!pause && task.flow.paused) task.log(now, 'SORTER', 'I', 'Reading from source is resumed');
 
   const { readUpTo, appliedUpTo } = task;
-  if (!pause) task.readUpTo = advance(readUpTo, capture, now - 2 * SECOND);
-  const gain = task.isOn('TargetMetadata', 'BatchApplyEnabled') ? BATCH_GAIN : 1;
-  if (task.stage !== 'load') task.appliedUpTo = advance(appliedUpTo, apply * gain, task.readUpTo - SECOND);
+  const written = tuning(source, 'archivedLogsOnly') === 'true' ? now - (now % LOG_SWITCH) : now;
+  const readable = Math.min(now - 2 * SECOND, Math.max(readUpTo, Math.min(written, source.openSince ?? now)));
+  if (!pause) task.readUpTo = advance(readUpTo, captureSpeed(task, asked), readable);
+  if (task.stage !== 'load') task.appliedUpTo = advance(appliedUpTo, applySpeed(task, asked), task.readUpTo - SECOND);
 
-  const rate = (span: number) => (Math.max(0, span) / ms) * changes;
-  const [busiest] = task.is.tables;
+  const rate = (span: number) => (Math.max(0, span) / ms) * rates.changes;
+  const [busiest] = tables;
   if (busiest) busiest.changes += (rate(task.readUpTo - readUpTo) * ms) / SECOND;
+  if (busiest && task.stage !== 'load' && rates.changes > 0 && now % MINUTE === 0) complain(task, busiest, now);
   return {
     read: rate(task.readUpTo - readUpTo),
     applied: rate(task.appliedUpTo - appliedUpTo),
     paused: Boolean(pause),
   };
+}
+
+function validate(task: Task): void {
+  const enabled = setting(task.is.settings, 'ValidationSettings', 'EnableValidation') === 'true';
+  for (const table of enabled ? task.is.tables : []) {
+    const compared = table.mismatches ? 'Mismatched records' : 'Validated';
+    table.validation = table.state === 'Table completed' ? compared : 'Pending validation';
+  }
 }
 
 function moveOn(task: Task, now: number, { stops }: Quirks): void {
@@ -109,9 +134,17 @@ function moveOn(task: Task, now: number, { stops }: Quirks): void {
 }
 
 /** Runs one task for the `ms` that end at `now`. */
-export function flow(task: Task, ms: number, now: number, { cpu, memory, disk }: Usage, quirks: Quirks): void {
-  const pace = (1 / Math.max(1, cpu)) * (memory > 1 ? 0.3 : 1);
-  const loaded = task.stage === 'load' ? (load(task, ms, now, pace) / ms) * SECOND : 0;
-  task.flow = { ...task.flow, ...(task.is.type !== 'full-load' && replicate(task, ms, now, pace, disk)), loaded };
+export function flow(task: Task, ms: number, now: number, around: Pick<Step, 'used' | 'asked'>, quirks: Quirks): void {
+  const { cpu, cpuLimit, memory } = around.used;
+  const step = { ...around, ms, now, pace: Math.min(1, cpuLimit / cpu) * (memory > 1 ? 0.3 : 1) };
+  const loaded = task.stage === 'load' ? (load(task, step) / ms) * SECOND : 0;
+  task.flow = { ...task.flow, ...(task.is.type !== 'full-load' && replicate(task, step)), loaded };
+  validate(task);
   moveOn(task, now, quirks);
+  if (memory > FATAL_MEMORY)
+    task.halt(
+      'FATAL_ERROR',
+      now,
+      'Last Error Replication task out of memory. Stop Reason FATAL_ERROR Error Level FATAL',
+    );
 }

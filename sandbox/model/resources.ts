@@ -33,9 +33,27 @@ export interface Instance {
   otherDiskGb: number;
   otherMemoryGb: number;
   otherCpus: number;
+  /** For a burstable class: the share of its CPUs that it earns, and the CPU-minutes that it has saved up. */
+  burst?: { baseline: number; credits: number };
   /** Members of the Describe reply, in place of the model's own. */
   described?: Json;
 }
+
+/** An RDS instance, or an Aurora cluster with one writer. */
+export interface Database {
+  multiAz: boolean;
+  backupDays: number;
+  cluster: boolean;
+  storageGb: number;
+  /** Besides the WAL that DMS's slots hold. */
+  usedGb: number;
+  /** In seconds. It is a read replica if it has one. */
+  replicaLag?: number;
+  /** PendingModifiedValues. */
+  pending?: Json;
+}
+
+export const usualDatabase: Database = { multiAz: false, backupDays: 0, cluster: false, storageGb: 500, usedGb: 200 };
 
 export interface Endpoint {
   arn: string;
@@ -43,6 +61,20 @@ export interface Endpoint {
   type: 'SOURCE' | 'TARGET';
   engine: string;
   server: string;
+  /** Absent when it is not on RDS. */
+  database?: Database;
+  /** The round trip from the instance, where that is far. */
+  distanceMs?: number;
+  /** The share of its capacity that others ask for. Above 1, everything on it slows. */
+  otherLoad?: number;
+  /** Source: rows a second that its network link carries, shared by every task that reads its log. */
+  link?: number;
+  /** Source: a transaction has been open since then. */
+  openSince?: number;
+  /** Source: how long one read can last before its undo is gone. */
+  undoMinutes?: number;
+  /** Target: another session holds locks that DMS waits for. */
+  locked?: boolean;
   described?: Json;
 }
 
@@ -55,8 +87,25 @@ export interface Table {
   changes: number;
   /** How often it has been prepared on the target. More than once means that rows were erased. */
   loads: number;
-  /** Its load ends in "Table error". */
-  fails?: boolean;
+  /** Its load ends in "Table error", with these words from the database if there are any. */
+  fails?: boolean | string;
+  /** The size of its LOB column, if it has one. */
+  lobKb?: number;
+  partitions?: number;
+  /** Secondary indexes that the target keeps up during the load. */
+  indexes?: number;
+  /** The target has no index on its key, so each update or delete scans it. */
+  unindexed?: boolean;
+  /** The share of its changes that are updates. */
+  updateShare?: number;
+  /** Some of its changes conflict with rows on the target, which fails their batch. */
+  conflicts?: boolean;
+  /** Rows that validation finds to differ. */
+  mismatches?: number;
+  /** Its ValidationState, once validation has looked at it. */
+  validation?: string;
+  /** The load slots that it holds. */
+  slots?: number;
   startedAt?: number;
   endedAt?: number;
   described?: Json;
@@ -71,6 +120,8 @@ export interface Quirks {
   /** Which stops happen when both flags are set. */
   stops: 'both' | 'first' | 'second';
   wrapsStopReason: boolean;
+  /** Measures a metric's true value. Undefined loses the datapoint. */
+  measure?: (name: string, value: number) => number | undefined;
 }
 
 export const usualQuirks: Quirks = {

@@ -1,9 +1,20 @@
 import { type Clock, MINUTE, SECOND } from '../clocks.ts';
-import { flow, usage } from './flow.ts';
-import { instanceSample, type Sample, taskSample } from './metrics.ts';
-import { arnOf, type Endpoint, type Instance, type Place, type Quirks, type Table, usualQuirks } from './resources.ts';
+import { flow } from './flow.ts';
+import { databaseSample, instanceSample, type Sample, taskSample } from './metrics.ts';
+import {
+  arnOf,
+  type Database,
+  type Endpoint,
+  type Instance,
+  type Place,
+  type Quirks,
+  type Table,
+  usualDatabase,
+  usualQuirks,
+} from './resources.ts';
 import { defaultSettings, type Json, merged } from './settings.ts';
 import { type Rates, Task, type TaskDefinition } from './task.ts';
+import { demands, spendCredits, usage } from './usage.ts';
 
 export interface TaskSpec
   extends Partial<
@@ -64,6 +75,13 @@ export class World {
       server: `${name}.example.com`,
       ...details,
     });
+  }
+
+  /** An endpoint whose database is on RDS. */
+  rdsEndpoint(name: string, type: Endpoint['type'], engine: string, details: Partial<Database> = {}): Endpoint {
+    const database = { ...usualDatabase, cluster: engine.startsWith('aurora'), ...details };
+    const server = `${name}.${database.cluster ? 'cluster-' : ''}c0sandbox.${this.place.region}.rds.amazonaws.com`;
+    return this.endpoint(name, type, engine, { server, database });
   }
 
   addTask({ name, state = 'replicating', serverless = false, ...spec }: TaskSpec): Task {
@@ -146,11 +164,13 @@ export class World {
   private step(to: number): void {
     const ms = to - this.time;
     this.time = to;
+    const asked = demands(this.tasks);
     for (const instance of this.instances) {
       const tasks = this.tasks.filter((task) => task.is.instance === instance);
       const used = usage(instance, tasks);
+      spendCredits(instance, used, ms);
       for (const task of tasks) {
-        if (task.status === 'running' && ms > 0) flow(task, ms, to, used, this.quirks);
+        if (task.status === 'running' && ms > 0) flow(task, ms, to, { used, asked }, this.quirks);
         if (task.status === 'running' && to % MINUTE === 0) this.publish(taskSample(task, to, used));
         const { next } = task;
         if (next && next.at <= to) {
@@ -161,13 +181,25 @@ export class World {
       }
       if (to % MINUTE === 0) this.publish(instanceSample(instance, used));
     }
+    for (const endpoint of to % MINUTE === 0 ? this.endpoints : []) {
+      if (endpoint.database) this.publish(databaseSample(endpoint, endpoint.database, this.tasks, asked, to));
+    }
   }
 
   /** A point is stamped with the start of the minute that it describes. */
   private publish(sample: Sample): void {
     const key = seriesKey(sample.dimensions);
     const samples = this.series.get(key) ?? [];
-    if (samples.push({ ...sample, at: this.time - MINUTE }) > KEEP_POINTS) samples.shift();
+    const { measure } = this.quirks;
+    const values = measure
+      ? Object.fromEntries(
+          Object.entries(sample.values).map(([name, value]) => [
+            name,
+            value === undefined ? value : measure(name, value),
+          ]),
+        )
+      : sample.values;
+    if (samples.push({ ...sample, values, at: this.time - MINUTE }) > KEEP_POINTS) samples.shift();
     this.series.set(key, samples);
   }
 
