@@ -5,60 +5,35 @@ provider:
   name: aws
   runtime: nodejs24.x
   architecture: arm64
-  region: ${opt:region, env:AWS_REGION}
+  region: ${opt:region, env:AWS_REGION, 'us-east-1'}
   stage: ${opt:stage, 'prod'}
   memorySize: 512
   logRetentionInDays: 90
+  versionFunctions: false
   environment:
-    DMSBOT_TABLE: !Ref Table
     DMSBOT_QUEUE_URL: !Ref Queue
-    # A JSON secret that you create, with the keys SLACK_BOT_TOKEN and SLACK_SIGNING_SECRET.
-    DMSBOT_SECRET_ID: ${self:custom.secret}
-  iam:
-    role:
-      statements:
-        - Effect: Allow
-          Action: secretsmanager:GetSecretValue
-          Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:${self:custom.secret}-??????
-        - Effect: Allow
-          Action: sqs:SendMessage
-          Resource: !GetAtt Queue.Arn
-        - Effect: Allow
-          Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:Query]
-          Resource: !GetAtt Table.Arn
-        - Effect: Allow
-          Action:
-            - cloudwatch:GetMetricData
-            - dms:DescribeEndpoints
-            - dms:DescribeReplicationConfigs
-            - dms:DescribeReplicationInstances
-            - dms:DescribeReplications
-            - dms:DescribeReplicationTableStatistics
-            - dms:DescribeReplicationTasks
-            - dms:DescribeTableStatistics
-            - dms:ModifyReplicationConfig
-            - dms:ModifyReplicationTask
-            - dms:StartReplication
-            - dms:StartReplicationTask
-            - dms:StopReplication
-            - dms:StopReplicationTask
-          Resource: "*"
-        - Effect: Allow
-          Action: logs:FilterLogEvents
-          Resource:
-            - !Sub arn:${AWS::Partition}:logs:*:${AWS::AccountId}:log-group:dms-tasks-*
-            - !Sub arn:${AWS::Partition}:logs:*:${AWS::AccountId}:log-group:dms-serverless-replication-*
-        - Effect: Allow
-          Action: cloudwatch:PutMetricData
-          Resource: "*"
-          Condition:
-            StringEquals: { "cloudwatch:namespace": dmsbot }
-        - Effect: Allow
-          Action: sts:AssumeRole
-          Resource: !Sub arn:${AWS::Partition}:iam::*:role/dmsbot*
+    # A JSON secret that you create, with the keys SLACK_BOT_TOKEN and SLACK_SIGNING_SECRET. It is read at run time.
+    DMSBOT_SECRET_ID: dmsbot/${sls:stage}
 
 custom:
-  secret: dmsbot/${sls:stage}
+  name: dmsbot-${sls:stage}
+  trust:
+    Version: "2012-10-17"
+    Statement:
+      - { Effect: Allow, Action: sts:AssumeRole, Principal: { Service: lambda.amazonaws.com } }
+  logGroups: arn:${AWS::Partition}:logs:${AWS::Region}:${AWS::AccountId}:log-group:/aws/lambda/${self:custom.name}
+  readSecret:
+    Effect: Allow
+    Action: secretsmanager:GetSecretValue
+    Resource: !Sub arn:${AWS::Partition}:secretsmanager:${AWS::Region}:${AWS::AccountId}:secret:dmsbot/${sls:stage}-??????
+  enqueue:
+    Effect: Allow
+    Action: sqs:SendMessage
+    Resource: !GetAtt Queue.Arn
+  useTable:
+    Effect: Allow
+    Action: [dynamodb:GetItem, dynamodb:PutItem, dynamodb:DeleteItem, dynamodb:Query]
+    Resource: !GetAtt Table.Arn
 
 package:
   individually: true
@@ -68,6 +43,9 @@ package:
 functions:
   slack:
     handler: dist/lambda/slack.handler
+    role: SlackRole
+    # More memory is more CPU, and this function's cold start counts against Slack's three seconds.
+    memorySize: 1024
     timeout: 10
     package:
       patterns: [dist/lambda/slack.cjs]
@@ -75,7 +53,11 @@ functions:
       - httpApi: POST /slack/events
   worker:
     handler: dist/lambda/worker.handler
+    role: WorkerRole
     timeout: 300
+    environment:
+      DMSBOT_TABLE: !Ref Table
+      DMSBOT_ALARM_TOPIC: !Ref AlarmTopic
     package:
       patterns: [dist/lambda/worker.cjs, dmsbot.yml]
     events:
@@ -85,16 +67,92 @@ functions:
           functionResponseType: ReportBatchItemFailures
   tick:
     handler: dist/lambda/tick.handler
+    role: TickRole
     timeout: 55
     # The next tick makes up for a failed one.
     maximumRetryAttempts: 0
+    maximumEventAge: 60
+    environment:
+      DMSBOT_TABLE: !Ref Table
     package:
       patterns: [dist/lambda/tick.cjs, dmsbot.yml]
     events:
       - schedule: rate(1 minute)
 
 resources:
+  extensions:
+    HttpApiStage:
+      Properties:
+        DefaultRouteSettings: { ThrottlingRateLimit: 200, ThrottlingBurstLimit: 400 }
+  Outputs:
+    AlarmTopic:
+      Value: !Ref AlarmTopic
   Resources:
+    SlackRole:
+      Type: AWS::IAM::Role
+      Properties:
+        RoleName: !Sub ${self:custom.name}-${AWS::Region}-slack
+        AssumeRolePolicyDocument: ${self:custom.trust}
+        Policies:
+          - PolicyName: runtime
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - ${self:custom.readSecret}
+                - ${self:custom.enqueue}
+                - Effect: Allow
+                  Action: [logs:CreateLogStream, logs:PutLogEvents]
+                  Resource: !Sub ${self:custom.logGroups}-slack:*
+    WorkerRole:
+      Type: AWS::IAM::Role
+      Properties:
+        RoleName: !Sub ${self:custom.name}-${AWS::Region}-worker
+        AssumeRolePolicyDocument: ${self:custom.trust}
+        Policies:
+          - PolicyName: runtime
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - ${self:custom.readSecret}
+                - ${self:custom.enqueue}
+                - ${self:custom.useTable}
+                - Effect: Allow
+                  Action: [sqs:ReceiveMessage, sqs:DeleteMessage, sqs:GetQueueAttributes]
+                  Resource: !GetAtt Queue.Arn
+                - Effect: Allow
+                  Action: [logs:CreateLogStream, logs:PutLogEvents]
+                  Resource: !Sub ${self:custom.logGroups}-worker:*
+                # These two are for `doctor`.
+                - Effect: Allow
+                  Action: sns:ListSubscriptionsByTopic
+                  Resource: !Ref AlarmTopic
+                - Effect: Allow
+                  Action: iam:SimulatePrincipalPolicy
+                  Resource: !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:role/${self:custom.name}-${AWS::Region}-worker
+          # Made from dmsbot.yml: read-only unless it names operators.
+          - ${file(./dist/deployment.cjs):workerPolicy}
+    TickRole:
+      Type: AWS::IAM::Role
+      Properties:
+        RoleName: !Sub ${self:custom.name}-${AWS::Region}-tick
+        AssumeRolePolicyDocument: ${self:custom.trust}
+        Policies:
+          - PolicyName: runtime
+            PolicyDocument:
+              Version: "2012-10-17"
+              Statement:
+                - ${self:custom.readSecret}
+                - ${self:custom.enqueue}
+                - ${self:custom.useTable}
+                - Effect: Allow
+                  Action: [logs:CreateLogStream, logs:PutLogEvents]
+                  Resource: !Sub ${self:custom.logGroups}-tick:*
+                - Effect: Allow
+                  Action: cloudwatch:PutMetricData
+                  Resource: "*"
+                  Condition:
+                    StringEquals: { "cloudwatch:namespace": dmsbot }
+          - ${file(./dist/deployment.cjs):tickPolicy}
     Queue:
       Type: AWS::SQS::Queue
       Properties:
@@ -120,7 +178,7 @@ resources:
         Namespace: dmsbot
         MetricName: Heartbeat
         Dimensions:
-          - { Name: Deployment, Value: !Ref Table }
+          - { Name: Table, Value: !Ref Table }
         Statistic: SampleCount
         Period: 60
         EvaluationPeriods: 5

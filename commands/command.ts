@@ -1,19 +1,20 @@
 import { parseArgs } from 'node:util';
 import type { z } from 'zod';
-import type { Migration } from '../src/dms/migration.ts';
+import type { Config, Migration } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import type { PartName, Snapshot } from '../src/dms/snapshot.ts';
 import type { Task } from '../src/dms/task.ts';
-import type { Chat, Clock, CollectOptions, Dms, Store } from '../src/ports.ts';
+import type { Chat, Clock, CollectOptions, Dms, Inspectors, Store } from '../src/ports.ts';
 import type { Desk } from '../src/runs/desk.ts';
 import type { Request } from '../src/runs/proposals/proposal.ts';
-import type { View } from '../src/view/view.ts';
+import { type View, view } from '../src/view/view.ts';
 import type { Scope } from './scope.ts';
 
 /** What a command has in Slack and in a terminal alike. */
 export interface Context {
   dms: Dms;
   clock: Clock;
+  inspect: Inspectors;
   /** The tasks that the asker may see. */
   scope(): Promise<Scope>;
   /** What is typed before a verb: `/dms` or `dmsbot`. */
@@ -25,12 +26,15 @@ export interface ChannelContext extends Context {
   request: Request & { channel: string; fields?: Record<string, string> };
   /** Of every channel. */
   migrations: Migration[];
+  readOnly: boolean;
   chat: Chat;
   runs: Desk;
   store: Store;
 }
 
 export interface TerminalContext extends Context {
+  config(): Promise<Config>;
+  createConfig(snapshots: Snapshot[], channel: string): Promise<{ file: string; migrations: string[] }>;
   /** None without a config file. */
   migrations(): Promise<Migration[]>;
   /** `-` is standard input. A file over `limit` bytes is refused. */
@@ -45,7 +49,15 @@ export interface Reply {
   to?: 'channel' | 'asker' | 'nobody';
   /** It ran, and the answer is no: exit code 1 in a terminal. */
   failed?: boolean;
+  /** The data is the answer, so a terminal prints it alone, with or without `--json`. */
+  isDocument?: boolean;
 }
+
+export const jsonReply = (data: unknown): Reply => ({
+  data,
+  isDocument: true,
+  view: view('info', 'JSON', { kind: 'code', code: JSON.stringify(data, null, 2) }),
+});
 
 export interface Description {
   name: string;

@@ -7,7 +7,7 @@ import { findCommand, help } from './help.ts';
 import { channelCommands } from './index.ts';
 import { channelScope } from './scope.ts';
 
-export type Services = Omit<ChannelContext, 'request' | 'scope' | 'commands'> & { readOnly: boolean };
+export type Services = Omit<ChannelContext, 'request' | 'scope' | 'commands'>;
 
 /** The first sentence is what happened, and goes on the first line; the rest is what to do. */
 function refusalView(message: string) {

@@ -1,9 +1,13 @@
 import { approve } from './approve.ts';
 import { cancel } from './cancel.ts';
 import type { ChannelContext, Command, Context, TerminalContext } from './command.ts';
+import { doctor, terminalDoctor } from './doctor.ts';
 import { done } from './done.ts';
 import { help } from './help.ts';
+import { init } from './init.ts';
+import { manifest } from './manifest.ts';
 import { resume } from './resume.ts';
+import { role } from './role.ts';
 import { set } from './set.ts';
 import { settings } from './settings.ts';
 import { start } from './start.ts';
@@ -16,6 +20,7 @@ const readCommands: Command<Context>[] = [status, why, tables, settings, help];
 
 export const channelCommands: Command<ChannelContext>[] = [
   ...readCommands,
+  doctor,
   start,
   resume,
   stop,
@@ -25,4 +30,4 @@ export const channelCommands: Command<ChannelContext>[] = [
   cancel,
 ];
 
-export const terminalCommands: Command<TerminalContext>[] = [...readCommands];
+export const terminalCommands: Command<TerminalContext>[] = [...readCommands, terminalDoctor, init, manifest, role];

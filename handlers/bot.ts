@@ -1,7 +1,7 @@
 import { clientPool } from '../src/aws/clients.ts';
 import { dmsReader } from '../src/aws/dms.ts';
 import { slackSecrets } from '../src/aws/secrets.ts';
-import type { Config } from '../src/config/config.ts';
+import type { Config } from '../src/dms/migration.ts';
 import type { Queue, Store } from '../src/ports.ts';
 import { runBook } from '../src/runs/book.ts';
 import { slackChat } from '../src/slack/chat.ts';

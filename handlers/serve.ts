@@ -1,9 +1,10 @@
 import cron from 'node-cron';
 import { slackSecrets } from '../src/aws/secrets.ts';
-import { configWarnings, loadConfig } from '../src/config/config.ts';
+import { loadConfig } from '../src/config/config.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { HOUR } from '../src/dms/units.ts';
 import { messageOf } from '../src/ports.ts';
+import { configWarnings } from '../src/setup/config-warnings.ts';
 import { slackChat } from '../src/slack/chat.ts';
 import { listenHttp } from '../src/slack/http.ts';
 import { listenSocket } from '../src/slack/socket.ts';
@@ -29,16 +30,15 @@ export async function serve(system: System): Promise<Server> {
   const config = loadConfig();
   if (!cron.validate(config.poll))
     throw new Refusal(`The config needs mending:\n  poll: "${config.poll}" is not a cron expression`);
-  for (const warning of configWarnings(config)) log('warn', warning);
+  for (const warning of configWarnings(config.migrations)) log('warn', warning);
 
   // A wrong or missing secret should stop start-up, not the first command at 3 a.m.
   const secrets = slackSecrets(clock);
   if (!SLACK_APP_TOKEN) await secrets('SLACK_SIGNING_SECRET');
-  await secrets('SLACK_BOT_TOKEN');
+  await slackChat(secrets, system).identity();
 
   let closing = false;
   const store = openSqlite(DMSBOT_DATA || '.dmsbot');
-  await slackChat(secrets, { ...system, store }).identity();
   const queue = storeQueue(store, clock, log, (job, lastTry) =>
     work(job, { lastTry, timeLeft: () => (closing ? 0 : HOUR) }),
   );

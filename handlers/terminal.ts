@@ -1,44 +1,25 @@
-import { existsSync } from 'node:fs';
 import type { Command, Context, Description, Reply } from '../commands/command.ts';
 import { findCommand } from '../commands/help.ts';
 import { channelCommands, terminalCommands } from '../commands/index.ts';
 import { survey } from '../commands/scope.ts';
 import { Refusal } from '../src/dms/refusal.ts';
-import { type Dms, messageOf } from '../src/ports.ts';
-import { readFile } from '../src/terminal/files.ts';
+import { messageOf } from '../src/ports.ts';
 import { renderTerminal } from '../src/terminal/render.ts';
 import { text, view } from '../src/view/view.ts';
 import type { System } from './system.ts';
+import { terminalEdges } from './terminal-edges.ts';
 
 export interface Terminal extends System {
   print(text: string): void;
   printError(text: string): void;
   colour: boolean;
+  /** Shows that work is going on, if it takes long. */
+  whileWaiting<T>(work: Promise<T>): Promise<T>;
   /** Registers what to do on Ctrl-C. */
   onStop(stop: () => Promise<void>): void;
 }
 
 const PREFIX = 'dmsbot';
-
-/** The SDK takes longer to load than `help` takes to run, so it waits until a command reads AWS. */
-function lazyDms({ clock }: System): Dms {
-  let reader: Promise<Dms> | undefined;
-  const dms = () => {
-    reader ??= Promise.all([import('../src/aws/dms.ts'), import('../src/aws/clients.ts')]).then(
-      ([{ dmsReader }, { clientPool }]) => dmsReader(clientPool(), clock),
-    );
-    return reader;
-  };
-  return {
-    listTasks: async (...args) => (await dms()).listTasks(...args),
-    collect: async (...args) => (await dms()).collect(...args),
-  };
-}
-
-async function migrations() {
-  if (!process.env.DMSBOT_CONFIG && !existsSync('dmsbot.yml')) return [];
-  return (await import('../src/config/config.ts')).loadConfig().migrations;
-}
 
 function programs(terminal: Terminal): Command<Context>[] {
   const program = (name: string, summary: string, launch: () => Promise<Reply>): Command<Context> => ({
@@ -84,13 +65,16 @@ export async function main(argv: string[], terminal: Terminal): Promise<number> 
     if (has(channelCommands) && !has(commands))
       throw new Refusal(`\`${verb}\` runs only in Slack, in a migration's channel.`);
 
-    const dms = lazyDms(terminal);
-    const scope = async () => survey(dms, await migrations());
-    const context = { dms, clock: terminal.clock, scope, commands, prefix: PREFIX, migrations, readFile };
-    const reply = await findCommand(commands, verb, PREFIX).run(words, context);
-    terminal.print(
-      argv.includes('--json') ? JSON.stringify(reply.data, null, 2) : renderTerminal(reply.view, terminal.colour),
-    );
+    const edges = terminalEdges(terminal);
+    const context = {
+      ...edges,
+      scope: async () => survey(edges.dms, await edges.migrations()),
+      commands,
+      prefix: PREFIX,
+    };
+    const reply = await terminal.whileWaiting(findCommand(commands, verb, PREFIX).run(words, context));
+    const asJson = reply.isDocument || argv.includes('--json');
+    terminal.print(asJson ? JSON.stringify(reply.data, null, 2) : renderTerminal(reply.view, terminal.colour));
     return reply.failed ? 1 : 0;
   } catch (error) {
     terminal.printError(`dmsbot: ${messageOf(error)}`);

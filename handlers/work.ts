@@ -17,7 +17,12 @@ const refuseToWrite = () => Promise.reject(new ServiceError('dmsbot has been swi
 export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void> {
   const edges = connect(runtime);
   const { config, clients, dms, chat, store, clock } = edges;
+  const inspect = {
+    aws: async () => (await import('../src/aws/inspector.ts')).awsInspector(clients),
+    slack: async () => chat,
+  };
   const services = {
+    inspect,
     dms,
     chat,
     store,

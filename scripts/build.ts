@@ -23,6 +23,7 @@ await Promise.all([
     format: 'cjs',
     outExtension: { '.js': '.cjs' },
   }),
+  build({ ...forNode, entryPoints: ['handlers/deployment.ts'], outfile: 'dist/deployment.cjs', format: 'cjs' }),
   // Split, so that each verb loads only what it uses.
   build({
     ...forNode,

@@ -114,3 +114,29 @@ export interface Answer {
   /** A submitted form then stays open, with what was entered. */
   refused?: boolean;
 }
+
+export interface Simulation {
+  actions: string[];
+  resource?: string;
+  /** Values for IAM's condition keys. */
+  context: Record<string, string>;
+}
+
+export interface AwsInspector {
+  /** The ARN of the role or user that the bot is in that account. */
+  principal(account: Account): Promise<string>;
+  denied(account: Account, principal: string, simulation: Simulation): Promise<string[]>;
+  /** Undefined off Lambda. */
+  alarmTopic(): Promise<{ arn: string; subscribers: number } | undefined>;
+}
+
+export interface SlackInspector {
+  scopes(): Promise<string[] | undefined>;
+  isMember(channel: string): Promise<boolean>;
+}
+
+/** What `doctor` asks about the set-up. Each loads on first use. */
+export interface Inspectors {
+  aws(): Promise<AwsInspector>;
+  slack(): Promise<SlackInspector>;
+}

@@ -13,6 +13,7 @@ import { connections } from './connections.ts';
 import { dms } from './dms.ts';
 import { logs } from './logs.ts';
 import { type Operation, operation } from './operation.ts';
+import { KEY_PREFIX, queryError, queryReply } from './query-services.ts';
 import { tags } from './tags.ts';
 
 /** `drop` loses the request; `lose-reply` carries it out and loses the answer. */
@@ -26,7 +27,6 @@ export interface Call extends Place {
   at: number;
 }
 
-const KEY_PREFIX = 'SANDBOX';
 const iamPrefixes: Record<string, string> = { monitoring: 'cloudwatch' };
 
 const reply = (body: unknown, status = 200): HttpReply => ({
@@ -34,16 +34,6 @@ const reply = (body: unknown, status = 200): HttpReply => ({
   headers: { 'content-type': 'application/x-amz-json-1.1' },
   body: JSON.stringify(body),
 });
-
-/** The key says which account it is for, so the sandbox needs no record of sessions. */
-function assumeRole(form: URLSearchParams): HttpReply {
-  const key = `${KEY_PREFIX}${form.get('RoleArn')?.split(':')[4]}`;
-  const credentials = `<AccessKeyId>${key}</AccessKeyId><SecretAccessKey>fake</SecretAccessKey><SessionToken>fake</SessionToken><Expiration>2999-01-01T00:00:00Z</Expiration>`;
-  return {
-    headers: { 'content-type': 'text/xml' },
-    body: `<AssumeRoleResponse><AssumeRoleResult><Credentials>${credentials}</Credentials></AssumeRoleResult></AssumeRoleResponse>`,
-  };
-}
 
 export type Aws = Awaited<ReturnType<typeof startAws>>;
 
@@ -55,6 +45,7 @@ export async function startAws(clock: Clock) {
     faults: [] as Fault<AwsFault>[],
     /** Real milliseconds added to each call, for benchmarks. */
     delay: 0,
+    subscriptions: [] as string[],
     secrets: new Map<string, string>(),
     onMessage: (_body: string): void => {},
   };
@@ -85,13 +76,16 @@ export async function startAws(clock: Clock) {
     },
   };
 
+  const denied = (action: string) => state.faults.some(({ on, kind }) => kind === 'deny' && action.endsWith(`:${on}`));
+
   async function handle({ headers }: IncomingMessage, body: string): Promise<HttpReply | undefined> {
     const [, key = '', region = '', signingName = ''] =
       /Credential=(\w+)\/\d+\/([\w-]+)\/([\w-]+)/.exec(headers.authorization ?? '') ?? [];
     const service = iamPrefixes[signingName] ?? signingName;
-    const name = service === 'sts' ? 'AssumeRole' : (String(headers['x-amz-target']).split('.').at(-1) ?? '');
+    const form = headers['x-amz-target'] ? undefined : Object.fromEntries(new URLSearchParams(body));
+    const name = form?.Action ?? String(headers['x-amz-target']).split('.').at(-1) ?? '';
     const action = `${service}:${name}`;
-    const input: unknown = service === 'sts' ? Object.fromEntries(new URLSearchParams(body)) : JSON.parse(body);
+    const input: unknown = form ?? JSON.parse(body);
     const place = { region, account: key.slice(KEY_PREFIX.length) };
     state.calls.push({ ...place, action, input, userAgent: headers['user-agent'], at: clock.now() });
     if (state.delay) await setTimeout(state.delay);
@@ -108,18 +102,15 @@ export async function startAws(clock: Clock) {
       if (fault === 'throttle') throw new DmsFault('ThrottlingException', 'Rate exceeded');
       if (fault === 'error') return reply({ __type: 'InternalFailure' }, 500);
       if (fault === 'drop') return undefined;
-      if (service === 'sts') return assumeRole(new URLSearchParams(body));
+      const xml = form && queryReply(form, place, { ...state, denied });
+      if (xml) return { body: xml };
       const run = services[service]?.[name];
       if (!run) throw new DmsFault('UnknownOperationException', `The sandbox has no ${action}`);
       const output = run(world(place), input);
       return fault === 'lose-reply' ? undefined : reply(output);
     } catch (error) {
       if (!(error instanceof DmsFault)) throw error;
-      if (service === 'sts')
-        return {
-          status: 403,
-          body: `<ErrorResponse><Error><Code>AccessDenied</Code><Message>${error.message}</Message></Error></ErrorResponse>`,
-        };
+      if (form) return { status: 403, body: queryError(error.name, error.message) };
       return reply({ __type: error.name, message: error.message }, 400);
     }
   }

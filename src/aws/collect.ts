@@ -1,6 +1,7 @@
 import type { History } from '../dms/history.ts';
 import { mappingsSchema } from '../dms/mappings.ts';
 import { allMetrics } from '../dms/metrics.ts';
+import { once } from '../dms/once.ts';
 import { flatten } from '../dms/settings/values.ts';
 import { allParts, NOT_ASKED, type Part, type PartName, type PartValues, type Snapshot } from '../dms/snapshot.ts';
 import { type Account, neverRan, type Task } from '../dms/task.ts';
@@ -23,15 +24,6 @@ export interface Sources {
 }
 
 const DEFAULT_WINDOW = 30 * MINUTE;
-
-/** Starts on first use and is shared after that: this is what batches one call across all the tasks. */
-function once<T>(read: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
-  return () => {
-    result ??= read();
-    return result;
-  };
-}
 
 function missing(reason: string): never {
   throw new ServiceError(reason, 'refused');

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { mask } from '../dms/mask.ts';
 import { ServiceError } from '../ports.ts';
+import { WRITE_TAG } from '../setup/permissions.ts';
 
 const sdkError = z
   .object({
@@ -22,7 +23,7 @@ const kinds: [RegExp, ServiceError['outcome'], (failure: Failure) => string][] =
     /^AccessDenied/,
     'refused',
     ({ action, message }) =>
-      `AWS denied access. The bot's IAM role needs \`${/perform: ([\w-]+:\w+)/.exec(message)?.[1] ?? action}\`.`,
+      `AWS denied access. The bot's IAM role needs \`${/perform: ([\w-]+:\w+)/.exec(message)?.[1] ?? action}\`${/^dms:(?!Describe|List)/.test(action) ? `, and what it changes needs the tag \`${WRITE_TAG}\`` : ''}.`,
   ],
   [
     /^CredentialsProviderError/,

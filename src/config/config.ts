@@ -1,22 +1,17 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { isNode, LineCounter, parseDocument } from 'yaml';
 import { z } from 'zod';
-import type { Migration } from '../dms/migration.ts';
+import type { Config } from '../dms/migration.ts';
 import { Refusal } from '../dms/refusal.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
 import { MINUTE } from '../dms/units.ts';
 import { messageOf } from '../ports.ts';
 import { alertsSchema } from './alerts.ts';
+import { configFile } from './file.ts';
+import { firstConfig, SCHEMA_FILE } from './first-config.ts';
 import { duration, globs, listOf, optionalSection, section, shaped } from './schema.ts';
 import { toText } from './text.ts';
-
-export interface Config {
-  /** The slash command, as replies should spell it. */
-  command: string;
-  /** Nothing is written to DMS, whoever the operators are and whatever Runs are under way. */
-  readOnly: boolean;
-  poll: string;
-  migrations: Migration[];
-}
 
 const migration = section({
   channel: shaped(/^[CG][A-Z0-9]{2,}$/, "a channel's id, such as C0123456789, not its name"),
@@ -25,6 +20,7 @@ const migration = section({
   reverse: globs,
   operators: listOf(shaped(/^[UWS][A-Z0-9]{2,}$/, 'the id of a user (U…) or of a user group (S…)')),
   twoPerson: z.boolean('expected true or false').default(true),
+  endpointChanges: z.boolean('expected true or false').default(false),
   approveWithin: duration.default(10 * MINUTE),
   region: shaped(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'an AWS region, such as eu-west-1').optional(),
   role: shaped(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "an IAM role's ARN").optional(),
@@ -73,7 +69,10 @@ export function parseConfig(text: string, file: string): Config {
   return { ...data, migrations };
 }
 
-export function loadConfig(file = process.env.DMSBOT_CONFIG || 'dmsbot.yml'): Config {
+export const configJsonSchema = () =>
+  z.toJSONSchema(schema, { io: 'input', target: 'draft-7', unrepresentable: 'any' });
+
+export function loadConfig(file = configFile()): Config {
   let text: string;
   try {
     text = toText(readFileSync(file));
@@ -85,10 +84,13 @@ export function loadConfig(file = process.env.DMSBOT_CONFIG || 'dmsbot.yml'): Co
   return { ...config, readOnly: config.readOnly || !/^(|0|false)$/i.test(process.env.DMSBOT_READ_ONLY ?? '') };
 }
 
-/** What is allowed and probably not meant. */
-export const configWarnings = ({ migrations }: Config): string[] =>
-  migrations
-    .filter(({ twoPerson, operators }) => twoPerson && new Set(operators).size === 1 && !operators[0]?.startsWith('S'))
-    .map(
-      ({ name }) => `migrations.${name}: twoPerson is on with a single operator, so no risky change can be approved.`,
-    );
+/** Never overwrites a config. The schema beside it gives editors completion. */
+export function createConfig(snapshots: Snapshot[], channel: string): { file: string; migrations: string[] } {
+  const file = configFile();
+  if (existsSync(file)) throw new Refusal(`${file} is there already, and was left as it is.`);
+  const { text, migrations } = firstConfig(snapshots, channel);
+  parseConfig(text, file);
+  writeFileSync(join(dirname(file), SCHEMA_FILE), `${JSON.stringify(configJsonSchema(), null, 2)}\n`);
+  writeFileSync(file, text, { flag: 'wx' });
+  return { file, migrations };
+}

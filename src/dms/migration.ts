@@ -16,6 +16,8 @@ export interface Migration {
   /** Slack users and user groups. With none, the migration is read-only. */
   operators: string[];
   twoPerson: boolean;
+  /** Endpoints are shared, and hold credentials, so tuning them is allowed apart. */
+  endpointChanges: boolean;
   /** How long a preview can be approved. */
   approveWithin: number;
   /** How long the source keeps its change log. */
@@ -37,4 +39,13 @@ export function ownedBy(migration: Migration): (task: Task) => boolean {
   const isNamed = matcher([...migration.tasks, ...migration.reverse]);
   const tags = Object.entries(migration.tags);
   return (task) => isNamed(task.name) || (tags.length > 0 && tags.every(([key, value]) => task.tags?.[key] === value));
+}
+
+export interface Config {
+  /** The slash command, as replies should spell it. */
+  command: string;
+  /** Nothing is written to DMS, whoever the operators are and whatever Runs are under way. */
+  readOnly: boolean;
+  poll: string;
+  migrations: Migration[];
 }

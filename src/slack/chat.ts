@@ -4,7 +4,7 @@ import { z } from 'zod';
 import type { Secrets } from '../aws/secrets.ts';
 import { slackApiUrl } from '../config/environment.ts';
 import { SECOND } from '../dms/units.ts';
-import { type Chat, type Clock, type Log, messageOf, ServiceError, type Store } from '../ports.ts';
+import { type Chat, type Clock, type Log, messageOf, ServiceError, type SlackInspector, type Store } from '../ports.ts';
 import { text, type View, view as viewOf } from '../view/view.ts';
 import { downloadText } from './download.ts';
 import { type Message, renderings } from './render.ts';
@@ -15,10 +15,9 @@ export interface Identity {
   teamId: string;
   botId?: string;
   botUserId?: string;
-  scopes?: string[];
 }
 
-export interface SlackChat extends Chat {
+export interface SlackChat extends Chat, SlackInspector {
   identity(): Promise<Identity>;
   fillForm(viewId: string, modal: ModalView): Promise<void>;
   /** In a thread, where there is no response URL. */
@@ -83,9 +82,9 @@ export async function inSomeForm<T>(
 
 export function slackChat(
   secrets: Secrets,
-  { store, clock, log }: { store: Store; clock: Clock; log: Log },
+  { store, clock, log }: { store?: Store; clock: Clock; log: Log },
 ): SlackChat {
-  const headlines = threadHeadlines(store);
+  const headlines = store && threadHeadlines(store);
   // The client's own retries last half an hour, and would outlive a Lambda invocation.
   const options = {
     timeout: 5 * SECOND,
@@ -117,6 +116,14 @@ export function slackChat(
       (error) => BAD_BLOCKS.includes(reasonOf(error)),
     );
 
+  async function identify(): Promise<Identity> {
+    const botToken = await secrets('SLACK_BOT_TOKEN');
+    if (identity?.botToken === botToken) return identity;
+    const { team_id = '', bot_id, user_id } = await call((client) => client.auth.test());
+    identity = { botToken, teamId: team_id, botId: bot_id, botUserId: user_id };
+    return identity;
+  }
+
   async function attach(channel: string, thread: string, part: View[number]): Promise<void> {
     if (part.kind === 'thread') await post(channel, part.view, { thread });
     if (part.kind !== 'file') return;
@@ -144,7 +151,7 @@ export function slackChat(
     // The message itself is out. Failing now would have it posted again.
     if (!options)
       await headlines
-        .keep(channel, ts, view[0].text)
+        ?.keep(channel, ts, view[0].text)
         .catch((error) => log('warn', 'A thread was not noted', { error: messageOf(error) }));
     for (const part of view) {
       await attach(channel, thread, part).catch((error) =>
@@ -172,12 +179,19 @@ export function slackChat(
       groups.set(usergroup, { users, until: clock.now() + KEEP_MEMBERS });
       return users;
     },
-    async identity() {
-      const botToken = await secrets('SLACK_BOT_TOKEN');
-      if (identity?.botToken === botToken) return identity;
-      const { team_id = '', bot_id, user_id, response_metadata } = await call((client) => client.auth.test());
-      identity = { botToken, teamId: team_id, botId: bot_id, botUserId: user_id, scopes: response_metadata?.scopes };
-      return identity;
+    identity: identify,
+    // Afresh: a reinstall adds scopes and keeps the token.
+    scopes: async () => (await call((client) => client.auth.test())).response_metadata?.scopes,
+    // Asking Slack outright would take two more scopes. A message that only the bot itself can see does as well.
+    async isMember(channel) {
+      const { botUserId: user = '' } = await identify();
+      try {
+        return (await call((client) => client.chat.postEphemeral({ channel, user, text: 'Checking this channel.' })))
+          .ok;
+      } catch (error) {
+        if ([...NOT_A_MEMBER, 'user_not_in_channel', 'is_archived'].includes(reasonOf(error))) return false;
+        throw error;
+      }
     },
     async fillForm(view_id, view) {
       await call((client) => client.views.update({ view_id, view }));
@@ -185,7 +199,7 @@ export function slackChat(
     async whisper(channel, user, view, thread_ts) {
       await send(view, (client, message) => client.chat.postEphemeral({ channel, user, thread_ts, ...message }));
     },
-    headline: headlines.of,
+    headline: async (channel, thread) => headlines?.of(channel, thread),
     async download(id) {
       const { file = {} } = await call((client) => client.files.info({ file: id }));
       return downloadText(file, await secrets('SLACK_BOT_TOKEN'));

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
-import { configWarnings, loadConfig, parseConfig } from '../../src/config/config.ts';
+import { loadConfig, parseConfig } from '../../src/config/config.ts';
+import { configWarnings } from '../../src/setup/config-warnings.ts';
 import { startWorld } from '../support/rig.ts';
 
 const withKeys = (more = '') =>
@@ -41,8 +42,8 @@ test.for([
 });
 
 test('twoPerson with one named operator is reported, and with a group is not', () => {
-  expect(configWarnings(withKeys('operators: [U0AAA]'))).toEqual([expect.stringMatching(/single operator/)]);
-  expect(configWarnings(withKeys('operators: [S0AAA]'))).toEqual([]);
+  expect(configWarnings(withKeys('operators: [U0AAA]').migrations)).toEqual([expect.stringMatching(/single operator/)]);
+  expect(configWarnings(withKeys('operators: [S0AAA]').migrations)).toEqual([]);
 });
 
 test.for([

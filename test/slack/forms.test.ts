@@ -1,9 +1,8 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { slackSecrets } from '../../src/aws/secrets.ts';
 import { slackApp } from '../../src/slack/app.ts';
 import { slackChat } from '../../src/slack/chat.ts';
 import { answer } from '../../src/slack/door.ts';
-import { openSqlite } from '../../src/store/sqlite.ts';
 import { view } from '../../src/view/view.ts';
 import { ASKER, CHANNEL, startWorld, wordsOf } from '../support/rig.ts';
 
@@ -16,11 +15,9 @@ const fields = [
 /** A form whose submissions are given to `respond`. */
 async function openForm(respond) {
   const { slack, system } = await startWorld();
-  const store = openSqlite(process.env.DMSBOT_DATA);
-  onTestFinished(store.close);
   const secrets = slackSecrets(system.clock);
   const form = view('info', 'Fill it in', { kind: 'form', title: 'Form', submit: 'Go', command: 'go', fields });
-  const work = slackApp({ ...system, chat: slackChat(secrets, { ...system, store }) }, async (ask) =>
+  const work = slackApp({ ...system, chat: slackChat(secrets, system) }, async (ask) =>
     ask.fields ? respond(ask.fields) : { to: 'asker', view: form },
   );
   const jobs = [];

@@ -57,6 +57,7 @@ export async function startWorld({ migration = {}, migrations = {} } = {}) {
       print: print('out'),
       printError: print('error'),
       colour: false,
+      whileWaiting: (work) => work,
       onStop() {},
     });
     return { code, ...output };

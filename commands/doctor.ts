@@ -1,0 +1,158 @@
+import { z } from 'zod';
+import { latencyMetrics } from '../src/dms/metrics.ts';
+import { type Migration, ownedBy } from '../src/dms/migration.ts';
+import { accountKey } from '../src/dms/task.ts';
+import { plural, some } from '../src/dms/units.ts';
+import { messageOf } from '../src/ports.ts';
+import { accountChecks, alarmCheck, tagCheck } from '../src/setup/aws-checks.ts';
+import { type Check, taskChecks, unless } from '../src/setup/checks.ts';
+import { configWarnings } from '../src/setup/config-warnings.ts';
+import { slackChecks } from '../src/setup/slack-checks.ts';
+import { list, present, type Tone, thread, view } from '../src/view/view.ts';
+import { type Context, channelCommand, type Description, type Reply, terminalCommand } from './command.ts';
+
+interface Patient {
+  /** Those to examine. */
+  migrations: Migration[];
+  everyMigration: Migration[];
+  readOnly: boolean;
+  /** A channel may learn that there are tasks outside its migration, but not their names. */
+  namesStrays: boolean;
+}
+
+async function examineAccount(
+  { dms, inspect }: Context,
+  migrations: Migration[],
+  { everyMigration, readOnly, namesStrays }: Patient,
+): Promise<Check[]> {
+  const account = { ...migrations[0]?.account, tagged: true };
+  const listed = await dms
+    .listTasks(account)
+    .catch(() => dms.listTasks({ ...account, tagged: false }))
+    .catch(messageOf);
+  const all = typeof listed === 'string' ? [] : listed.tasks;
+  const owners = everyMigration
+    .filter((other) => accountKey(other.account) === accountKey(account))
+    .map((migration) => ({ migration, owns: ownedBy(migration) }));
+  const claims = all.map((task) => ({
+    task,
+    by: owners.filter(({ owns }) => owns(task)).map(({ migration }) => migration),
+  }));
+  const ours = claims.filter(({ by }) => by.some((migration) => migrations.includes(migration)));
+  const tasks = ours.map(({ task }) => task);
+
+  const [access, snapshots] = await Promise.all([
+    inspect.aws().then((aws) => accountChecks(aws, { account, migrations, tasks, readOnly })),
+    dms.collect(tasks, ['settings', 'endpoints', 'metrics'], { metrics: latencyMetrics }),
+  ]);
+  if (typeof listed === 'string')
+    return access[0]?.result === 'fail'
+      ? access
+      : [...access, { id: 'tasks', result: 'fail', title: `Tasks cannot be listed: ${listed}` }];
+
+  const empty = migrations
+    .filter((migration) => !ours.some(({ by }) => by.includes(migration)))
+    .map(({ name }) => name);
+  const shared = ours.filter(({ by }) => by.length > 1).map(({ task }) => task.name);
+  const strays = claims.filter(({ by }) => by.length === 0).map(({ task }) => task.name);
+  const changeable = readOnly
+    ? []
+    : ours
+        .filter(({ task, by }) => task.tags && by.some(({ operators }) => operators.length > 0))
+        .map(({ task }) => task);
+  return present([
+    ...access,
+    unless('tasks', empty, `${plural(tasks.length, 'task')} found`, {
+      result: 'fail',
+      title: `No task matches ${some(empty)}`,
+      mend: 'Check its `tasks`, `region` and `role`.',
+    }),
+    unless('shared-tasks', shared, 'No task belongs to two migrations', {
+      result: 'fail',
+      title: `Two migrations match ${some(shared)}`,
+      mend: 'Narrow their `tasks`. Until then nobody can change these.',
+    }),
+    unless('unowned-tasks', strays, 'Every task of the account belongs to a migration', {
+      result: 'warn',
+      title: `Nobody watches ${plural(strays.length, 'task')} that no migration owns${namesStrays ? `: ${some(strays, 20)}` : ''}`,
+      mend: namesStrays
+        ? "Add them to a migration's `tasks`, if they matter."
+        : '`dmsbot doctor` in a terminal names them.',
+    }),
+    changeable.length > 0 && tagCheck(changeable),
+    ...(tasks.length > 0 ? taskChecks(snapshots) : []),
+  ]);
+}
+
+const tones: Record<Check['result'], Tone> = { fail: 'critical', warn: 'warning', unknown: 'info', pass: 'good' };
+
+function report(checks: Check[]): Reply {
+  const having = (...results: Check['result'][]) =>
+    results.flatMap((result) => checks.filter((check) => check.result === result));
+  const entries = (shown: Check[]) =>
+    list(...shown.map(({ result, title, mend }) => ({ tone: tones[result], title, lines: present([mend]) })));
+  const [worst] = having('fail', 'warn');
+  const unchecked = having('unknown').length > 0 ? `; ${having('unknown').length} could not be checked` : '';
+  return {
+    data: { checks },
+    failed: worst?.result === 'fail',
+    view: view(
+      tones[worst?.result ?? 'pass'],
+      `${worst ? `${plural(having('fail', 'warn').length, 'thing')} to mend in dmsbot's set-up` : 'dmsbot is set up well'}${unchecked}`,
+      entries(having('fail', 'warn', 'unknown')),
+      having('pass').length > 0 &&
+        thread(view('good', `${plural(having('pass').length, 'check')} passed`, entries(having('pass')))),
+    ),
+  };
+}
+
+async function examine(context: Context, patient: Patient): Promise<Reply> {
+  const { migrations } = patient;
+  const accounts = [...new Set(migrations.map(({ account }) => accountKey(account)))];
+  const checks = await Promise.all([
+    configWarnings(migrations).map((title): Check => ({ id: 'config', result: 'warn', title })),
+    ...accounts.map((key) =>
+      examineAccount(
+        context,
+        migrations.filter(({ account }) => accountKey(account) === key),
+        patient,
+      ),
+    ),
+    context.inspect.slack().then((slack) => slackChecks(slack, migrations)),
+    context.inspect.aws().then(alarmCheck),
+  ]);
+  return report([{ id: 'config', result: 'pass', title: 'The config is valid' }, ...checks.flat()]);
+}
+
+const description: Description = {
+  name: 'doctor',
+  usage: '',
+  summary: 'Check the set-up, and say how to mend it',
+  details:
+    'It checks the config, AWS access and each permission, the Slack token, channel membership, metrics, logging, the alarm topic and tasks that no migration owns.',
+  examples: [],
+  who: 'anyone',
+};
+
+export const doctor = channelCommand({
+  ...description,
+  args: z.tuple([]),
+  run(_, context) {
+    const { migrations: everyMigration, request, readOnly } = context;
+    return examine(context, {
+      migrations: everyMigration.filter(({ channel }) => channel === request.channel),
+      everyMigration,
+      readOnly,
+      namesStrays: false,
+    });
+  },
+});
+
+export const terminalDoctor = terminalCommand({
+  ...description,
+  args: z.tuple([]),
+  async run(_, context) {
+    const { migrations, readOnly } = await context.config();
+    return examine(context, { migrations, everyMigration: migrations, readOnly, namesStrays: true });
+  },
+});

@@ -1,0 +1,30 @@
+import { z } from 'zod';
+import { Refusal } from '../src/dms/refusal.ts';
+import { plural, some } from '../src/dms/units.ts';
+import { cannotSee, text, view } from '../src/view/view.ts';
+import { terminalCommand } from './command.ts';
+
+export const init = terminalCommand({
+  name: 'init',
+  usage: '[--channel ID]',
+  summary: 'Write a first, read-only config from the tasks in this region',
+  examples: ['init --channel C0123456789'],
+  who: 'anyone',
+  args: z.tuple([]),
+  options: { channel: { type: 'string' } },
+  async run(_, { dms, createConfig }, { channel = 'C0000000000' }) {
+    const { tasks, unknown } = await dms.listTasks({});
+    if (tasks.length === 0)
+      throw new Refusal('There are no DMS tasks in this account and region. Check AWS_PROFILE and AWS_REGION.');
+    const { file, migrations } = await createConfig(await dms.collect(tasks, ['endpoints']), channel);
+    return {
+      data: { file, migrations },
+      view: view(
+        'good',
+        `Wrote ${file}: ${plural(tasks.length, 'task')} in ${plural(migrations.length, 'migration')} (${some(migrations)})`,
+        cannotSee(unknown),
+        text("Next, set each migration's `channel` and `operators` there."),
+      ),
+    };
+  },
+});

@@ -1,0 +1,35 @@
+import { z } from 'zod';
+import { didYouMean, Refusal } from '../src/dms/refusal.ts';
+import { roleTemplate } from '../src/setup/policies.ts';
+import { jsonReply, terminalCommand } from './command.ts';
+
+export const role = terminalCommand({
+  name: 'role',
+  usage: '<migration>',
+  summary: "Print the CloudFormation template for a migration's role in another account",
+  examples: ['role orders'],
+  who: 'anyone',
+  args: z.tuple([z.string()]),
+  async run([name], context) {
+    const { migrations, readOnly } = await context.config();
+    const migration = migrations.find((each) => each.name === name);
+    if (!migration)
+      throw new Refusal(
+        `The config has no migration \`${name}\`. ${didYouMean(
+          name,
+          migrations.map((each) => each.name),
+          '',
+        )}`,
+      );
+    const { role } = migration.account;
+    if (!role)
+      throw new Refusal(`${name} has no \`role\` in the config: it is reached with the bot's own credentials.`);
+    return jsonReply(
+      roleTemplate(
+        role,
+        migrations.filter(({ account }) => account.role === role),
+        readOnly,
+      ),
+    );
+  },
+});

@@ -1,0 +1,18 @@
+// serverless.yml reads these while it packages, so that the roles follow the config.
+import { loadConfig } from '../src/config/config.ts';
+import { configFile, hasConfig } from '../src/config/file.ts';
+import { functionStatements } from '../src/setup/policies.ts';
+
+function policy(name: 'worker' | 'tick') {
+  if (configFile() !== 'dmsbot.yml')
+    throw new Error('Lambda gets the dmsbot.yml beside serverless.yml. Unset DMSBOT_CONFIG.');
+  // A checkout with no config can be packaged, to be reviewed, and its functions reach no migration.
+  const { migrations, readOnly } = hasConfig() ? loadConfig() : { migrations: [], readOnly: true };
+  const Statement = functionStatements(name, migrations, readOnly);
+  return Statement.length > 0
+    ? { PolicyName: 'migrations', PolicyDocument: { Version: '2012-10-17', Statement } }
+    : { Ref: 'AWS::NoValue' };
+}
+
+export const workerPolicy = () => policy('worker');
+export const tickPolicy = () => policy('tick');

@@ -1,0 +1,34 @@
+import type { TerminalContext } from '../commands/command.ts';
+import { hasConfig } from '../src/config/file.ts';
+import { once } from '../src/dms/once.ts';
+import { readFile } from '../src/terminal/files.ts';
+import type { System } from './system.ts';
+
+/** The SDKs take longer to load than `help` takes to run, so each waits until a command needs it. */
+export function terminalEdges(system: System): Omit<TerminalContext, 'scope' | 'commands' | 'prefix'> {
+  const { clock } = system;
+  const clients = once(async () => (await import('../src/aws/clients.ts')).clientPool());
+  const dms = once(async () => (await import('../src/aws/dms.ts')).dmsReader(await clients(), clock));
+  const config = once(async () => (await import('../src/config/config.ts')).loadConfig());
+  return {
+    clock,
+    readFile,
+    config,
+    migrations: async () => (hasConfig() ? (await config()).migrations : []),
+    createConfig: async (...args) => (await import('../src/config/config.ts')).createConfig(...args),
+    dms: {
+      listTasks: async (...args) => (await dms()).listTasks(...args),
+      collect: async (...args) => (await dms()).collect(...args),
+    },
+    inspect: {
+      aws: async () => (await import('../src/aws/inspector.ts')).awsInspector(await clients()),
+      async slack() {
+        const [{ slackChat }, { slackSecrets }] = await Promise.all([
+          import('../src/slack/chat.ts'),
+          import('../src/aws/secrets.ts'),
+        ]);
+        return slackChat(slackSecrets(clock), system);
+      },
+    },
+  };
+}

@@ -1,0 +1,59 @@
+import { Document } from 'yaml';
+import { sameDatabase } from '../dms/endpoint.ts';
+import { matcher } from '../dms/migration.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { arnParts } from '../dms/task.ts';
+
+export const SCHEMA_FILE = 'dmsbot.schema.json';
+
+/** Tasks between the same two databases, in either direction, move one application. */
+function sameMigration({ endpoints: { value: a } }: Snapshot, { endpoints: { value: b } }: Snapshot): boolean {
+  if (!a || !b) return false;
+  return (
+    (sameDatabase(a.source, b.source) && sameDatabase(a.target, b.target)) ||
+    (sameDatabase(a.source, b.target) && sameDatabase(a.target, b.source))
+  );
+}
+
+/** The leading words that all the names share: `orders` for orders-1 and orders-2. */
+function stem(names: string[]): string {
+  const [first = [], ...others] = names.map((name) => name.split('-'));
+  const differs = first.findIndex((word, index) => others.some((words) => words[index] !== word));
+  return first.slice(0, differs < 0 ? Math.max(1, first.length - 1) : differs).join('-');
+}
+
+/** A read-only config with one migration for each pair of databases. */
+export function firstConfig(snapshots: Snapshot[], channel: string): { text: string; migrations: string[] } {
+  const groups: Snapshot[][] = [];
+  for (const snapshot of snapshots) {
+    const group = groups.find(([first]) => first && sameMigration(first, snapshot));
+    if (group) group.push(snapshot);
+    else groups.push([snapshot]);
+  }
+
+  const everyName = snapshots.map(({ task }) => task.name);
+  const migrations = new Map<string, unknown>();
+  for (const group of groups) {
+    const names = group.map(({ task }) => task.name).sort();
+    const glob = `${stem(names)}-*`;
+    const fits = matcher([glob]);
+    // A glob takes in tomorrow's tasks too, but must not take in another migration's.
+    const isExact = stem(names) && everyName.every((name) => fits(name) === names.includes(name));
+    const region = arnParts(group[0]?.task.arn ?? '').region;
+    migrations.set(isExact && !migrations.has(stem(names)) ? stem(names) : (names[0] ?? ''), {
+      channel,
+      tasks: isExact ? [glob] : names,
+      region,
+      operators: [],
+    });
+  }
+
+  const document = new Document({ migrations });
+  document.commentBefore = [
+    ` yaml-language-server: $schema=${SCHEMA_FILE}`,
+    " channel: the id at the bottom of a Slack channel's details.",
+    ' operators: ids of the users and user groups who may change tasks. With none, a migration is read-only.',
+    ' Add `logRetention: 120h`, or whatever the source keeps, to get a countdown on stopped tasks.',
+  ].join('\n');
+  return { text: document.toString({ aliasDuplicateObjects: false }), migrations: [...migrations.keys()] };
+}

@@ -1,0 +1,113 @@
+import type { Migration } from '../dms/migration.ts';
+import { type Account, arnParts, type Task } from '../dms/task.ts';
+import { plural, some } from '../dms/units.ts';
+import { type AwsInspector, messageOf, type Simulation } from '../ports.ts';
+import { type Check, unless } from './checks.ts';
+import { type Grant, grantsFor, WRITE_TAG, WRITING_SESSION } from './permissions.ts';
+
+/** A real resource for each action to be tried on. A grant with none to try is left out. */
+function simulations({ actions, on }: Grant, tasks: Task[]): Simulation[] {
+  const context = { [`aws:ResourceTag/${WRITE_TAG}`]: 'yes', 'aws:userid': WRITING_SESSION.replaceAll('*', 'x') };
+  if (on === 'anything') return [{ actions, context }];
+  return [false, true].flatMap((serverless) => {
+    const task = tasks.find((each) => each.serverless === serverless);
+    if (!task) return [];
+    const { region, accountId } = arnParts(task.arn);
+    const logGroup = `arn:${task.arn.split(':')[1]}:logs:${region}:${accountId}:log-group:${serverless ? 'dms-serverless-replication' : 'dms-tasks'}-x:*`;
+    const resource = { tasks: task.arn, endpoints: task.sourceArn, logs: logGroup }[on];
+    const isForServerless = (action: string) => /Replication(?!Task)/.test(action);
+    return [
+      {
+        actions: actions.filter((action) => on !== 'tasks' || isForServerless(action) === serverless),
+        resource,
+        context,
+      },
+    ];
+  });
+}
+
+export interface Place {
+  account: Account;
+  migrations: Migration[];
+  /** With their tags. */
+  tasks: Task[];
+  readOnly: boolean;
+}
+
+/** Permissions are put to IAM's simulator: trying a write to see whether it is allowed would be a write. */
+export async function accountChecks(
+  aws: AwsInspector,
+  { account, migrations, tasks, readOnly }: Place,
+): Promise<Check[]> {
+  const whose = some(migrations.map(({ name }) => name));
+  const redeploy = account.role
+    ? `Deploy the template from \`dmsbot role ${migrations[0]?.name}\`.`
+    : 'Run `npm run deploy` again, or add them to the role.';
+  let principal: string;
+  try {
+    principal = await aws.principal(account);
+  } catch (error) {
+    return [
+      {
+        id: 'credentials',
+        result: 'fail',
+        title: `No AWS access for ${whose}: ${messageOf(error)}`,
+        mend: account.role && redeploy,
+      },
+    ];
+  }
+  const credentials: Check = { id: 'credentials', result: 'pass', title: `AWS knows the bot as ${principal}` };
+  const grants = grantsFor(migrations, readOnly);
+  const tried = grants.flatMap((grant) => simulations(grant, tasks));
+  const permissions = await Promise.all(tried.map((simulation) => aws.denied(account, principal, simulation))).then(
+    (lists) => {
+      const denied = [...new Set(lists.flat())];
+      return unless('permissions', denied, `It has each permission that ${whose} needs`, {
+        result: 'fail',
+        title: `For ${whose} it lacks ${some(denied, 30)}`,
+        mend: redeploy,
+      });
+    },
+    (error): Check => ({
+      id: 'permissions',
+      result: 'unknown',
+      title: `Permissions for ${whose} could not be checked: ${messageOf(error)}`,
+    }),
+  );
+  return [credentials, permissions];
+}
+
+export function tagCheck(changeable: Task[]): Check {
+  const untagged = changeable.filter(({ tags }) => tags?.[WRITE_TAG] === undefined);
+  const names = untagged.map(({ name }) => name);
+  return unless('write-tag', names, `Every task that operators may change has the tag \`${WRITE_TAG}\``, {
+    result: 'warn',
+    title: `The deployed roles cannot change ${plural(names.length, 'task')} without the tag \`${WRITE_TAG}\`: ${some(names)}`,
+    mend: `For each: \`aws dms add-tags-to-resource --tags Key=${WRITE_TAG},Value=yes --resource-arn ${untagged[0]?.arn}\``,
+  });
+}
+
+export async function alarmCheck(aws: AwsInspector): Promise<Check> {
+  const id = 'alarm-topic';
+  try {
+    const topic = await aws.alarmTopic();
+    if (!topic)
+      return {
+        id,
+        result: 'unknown',
+        title: 'No alarm topic is known here',
+        mend: 'On Lambda, run `doctor` in Slack. For `serve`, have a monitor poll /health.',
+      };
+    if (topic.subscribers > 0)
+      return { id, result: 'pass', title: `The alarm topic has ${plural(topic.subscribers, 'subscriber')}` };
+    const mend = `Run \`aws sns subscribe --topic-arn ${topic.arn} --protocol email --notification-endpoint ADDRESS\`, and confirm the mail.`;
+    return {
+      id,
+      result: 'fail',
+      title: 'Nobody would hear if the bot died: its alarm topic has no confirmed subscriber',
+      mend,
+    };
+  } catch (error) {
+    return { id, result: 'unknown', title: `The alarm topic could not be checked: ${messageOf(error)}` };
+  }
+}

@@ -1,0 +1,84 @@
+// biome-ignore-all lint/suspicious/noTemplateCurlyInString: `${…}` here is CloudFormation's, inside Fn::Sub
+import type { Migration } from '../dms/migration.ts';
+import { type Grant, grantsFor, WRITE_TAG, WRITING_SESSION } from './permissions.ts';
+
+export interface Statement {
+  Effect: 'Allow';
+  Action: string[];
+  Resource: unknown;
+  Condition?: Record<string, Record<string, string>>;
+}
+
+const arns = (service: string, ...kinds: string[]) =>
+  kinds.map((kind) => ({ 'Fn::Sub': `arn:\${AWS::Partition}:${service}:*:\${AWS::AccountId}:${kind}*` }));
+
+const resources: Record<Grant['on'], unknown> = {
+  anything: '*',
+  tasks: arns('dms', 'task:', 'replication-config:'),
+  // A connection test names the instance too.
+  endpoints: arns('dms', 'endpoint:', 'rep:'),
+  logs: arns('logs', 'log-group:dms-tasks-', 'log-group:dms-serverless-replication-'),
+};
+
+const statement = ({ actions, on, level }: Grant, more?: Statement['Condition']): Statement => ({
+  Effect: 'Allow',
+  Action: actions,
+  Resource: resources[on],
+  ...(level !== 'read' && { Condition: { Null: { [`aws:ResourceTag/${WRITE_TAG}`]: 'false' }, ...more } }),
+});
+
+/** What a Lambda function may do to migrations: directly in its own account, and through each role elsewhere. */
+export function functionStatements(name: 'worker' | 'tick', migrations: Migration[], readOnly: boolean): Statement[] {
+  const own = grantsFor(
+    migrations.filter(({ account }) => !account.role),
+    readOnly,
+  );
+  const roles = [...new Set(migrations.flatMap(({ account }) => account.role ?? []))];
+  const assume: Statement = {
+    Effect: 'Allow',
+    Action: ['sts:AssumeRole'],
+    Resource: roles,
+    Condition: { StringLike: { 'sts:RoleSessionName': name === 'tick' ? 'dmsbot' : 'dmsbot*' } },
+  };
+  return [
+    ...own.filter(({ tick }) => tick || name === 'worker').map((grant) => statement(grant)),
+    ...(roles.length > 0 ? [assume] : []),
+  ];
+}
+
+/** A CloudFormation template for the role that these migrations name, to be deployed in their account. */
+export function roleTemplate(roleArn: string, migrations: Migration[], readOnly: boolean) {
+  const [, Path, RoleName] = /:role(\/(?:.*\/)?)([^/]+)$/.exec(roleArn) ?? [];
+  const policy = (Statement: unknown[]) => ({ Version: '2012-10-17', Statement });
+  const granted = grantsFor(migrations, readOnly).map((grant) =>
+    statement(grant, { StringLike: { 'aws:userid': WRITING_SESSION } }),
+  );
+  const selfCheck = { Effect: 'Allow', Action: ['iam:SimulatePrincipalPolicy'], Resource: roleArn };
+  const trust = {
+    Effect: 'Allow',
+    Action: 'sts:AssumeRole',
+    Principal: { AWS: { 'Fn::Sub': 'arn:${AWS::Partition}:iam::${BotAccount}:root' } },
+    Condition: {
+      ArnLike: { 'aws:PrincipalArn': { 'Fn::Sub': 'arn:${AWS::Partition}:iam::${BotAccount}:role/${BotRoles}' } },
+    },
+  };
+  return {
+    AWSTemplateFormatVersion: '2010-09-09',
+    Description: `Lets dmsbot reach ${migrations.map(({ name }) => name).join(', ')}`,
+    Parameters: {
+      BotAccount: { Type: 'String', AllowedPattern: '\\d{12}', Description: 'The account that dmsbot runs in' },
+      BotRoles: { Type: 'String', Default: 'dmsbot-prod-*', Description: 'The names of its roles there' },
+    },
+    Resources: {
+      Role: {
+        Type: 'AWS::IAM::Role',
+        Properties: {
+          RoleName,
+          Path,
+          AssumeRolePolicyDocument: policy([trust]),
+          Policies: [{ PolicyName: 'dmsbot', PolicyDocument: policy([...granted, selfCheck]) }],
+        },
+      },
+    },
+  };
+}

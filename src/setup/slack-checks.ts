@@ -1,0 +1,41 @@
+import type { Migration } from '../dms/migration.ts';
+import { some } from '../dms/units.ts';
+import { messageOf, type SlackInspector } from '../ports.ts';
+import { type Check, unless } from './checks.ts';
+import { scopesFor } from './manifest.ts';
+
+function scopeCheck(granted: string[] | undefined, migrations: Migration[]): Check {
+  if (!granted) return { id: 'slack-scopes', result: 'unknown', title: "Slack did not list the token's scopes" };
+  const lacking = Object.entries(scopesFor(migrations)).flatMap(([scope, use]) =>
+    granted.includes(scope) ? [] : `${scope} (${use})`,
+  );
+  return unless('slack-scopes', lacking, 'The Slack token has each scope that is needed', {
+    result: 'fail',
+    title: `The Slack token lacks ${some(lacking, 10)}`,
+    mend: 'Update the app from `dmsbot manifest`, then reinstall it.',
+  });
+}
+
+export async function slackChecks(slack: SlackInspector, migrations: Migration[]): Promise<Check[]> {
+  try {
+    const scopes = scopeCheck(await slack.scopes(), migrations);
+    const channels = [...new Set(migrations.map(({ channel }) => channel))];
+    const joined = await Promise.all(channels.map(slack.isMember));
+    const outside = channels.filter((_, index) => !joined[index]);
+    const membership = unless('slack-channels', outside, "The bot is in each migration's channel", {
+      result: 'fail',
+      title: `The bot cannot post in ${some(outside)}, so no alert would arrive`,
+      mend: 'Check the id in the config, then type `/invite @dmsbot` there.',
+    });
+    return [scopes, membership];
+  } catch (error) {
+    return [
+      {
+        id: 'slack-token',
+        result: 'fail',
+        title: `Slack could not be checked: ${messageOf(error)}`,
+        mend: "SLACK_BOT_TOKEN must be the app's xoxb- token.",
+      },
+    ];
+  }
+}
