@@ -1,0 +1,39 @@
+import type { Side } from '../dms/settings/endpoint-catalogue.ts';
+import type { Settings } from '../dms/settings/values.ts';
+import type { TopicName } from '../dms/sql/topics.ts';
+
+export type Severity = 'critical' | 'warning' | 'info';
+
+/** `certain`: AWS shows the thing itself. `likely`: the numbers point to it. `possible`: it fits, and so would others. */
+export type Confidence = 'certain' | 'likely' | 'possible';
+
+/** What a button does. Each leads to a preview or to another answer, never straight to a change. */
+export type Fix =
+  /** Of the task, or with `side`, of that endpoint. */
+  | { label: string; settings: Settings; side?: Side }
+  | { label: string; verb: 'plan' | 'resume' | 'reload' | 'logs'; tables?: string[] };
+
+export interface Finding {
+  /** Names the cause. */
+  id: string;
+  severity: Severity;
+  title: string;
+  evidence: string[];
+  confidence: Confidence;
+  /** How to make sure. */
+  confirm?: string;
+  /** The topic of `sql` whose queries confirm it. */
+  query?: TopicName;
+  /** What to do next. */
+  advice?: string;
+  fix?: Fix;
+  /** The id of the finding that this one is a symptom of. */
+  follows?: string;
+  /** For a mistake in settings or mappings: the path to it in their JSON. */
+  place?: (string | number)[];
+}
+
+export const severities: readonly Severity[] = ['critical', 'warning', 'info'];
+
+export const bySeverity = (a: Pick<Finding, 'severity'>, b: Pick<Finding, 'severity'>): number =>
+  severities.indexOf(a.severity) - severities.indexOf(b.severity);

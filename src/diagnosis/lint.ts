@@ -1,0 +1,15 @@
+import { bySeverity, type Finding } from './finding.ts';
+import { runChecks, type Setup } from './lint/check.ts';
+import { mappingChecks } from './lint/mappings.ts';
+import { settingMistakes, settingRisks } from './lint/settings.ts';
+
+export type { Setup };
+
+/** Mistakes and risks in settings and mappings, worst first. One that is `critical` is an error. */
+export function lint(setup: Setup): Finding[] {
+  const { settings, mappings } = setup;
+  return [
+    ...(settings ? runChecks([...settingMistakes, ...settingRisks], { ...setup, settings }) : []),
+    ...(mappings === undefined ? [] : runChecks(mappingChecks, setup)),
+  ].sort(bySeverity);
+}

@@ -1,0 +1,31 @@
+import type { Settings } from '../../dms/settings/values.ts';
+import type { Task } from '../../dms/task.ts';
+import type { Maybe } from '../../view/view.ts';
+import type { Finding, Severity } from '../finding.ts';
+
+/** As much of a task's configuration as is known. Engines are families, such as `mysql`. */
+export interface Setup {
+  settings?: Settings;
+  /** As parsed from JSON, and not yet trusted. */
+  mappings?: unknown;
+  source?: string;
+  target?: string;
+  migrationType?: Task['migrationType'];
+}
+
+export type Problem = Pick<Finding, 'evidence' | 'place' | 'fix'> & { severity?: Severity };
+
+/** A rule that reads configuration alone. `critical` is for what DMS refuses, or what is sure to lose data. */
+export interface Check<Input = never> {
+  id: string;
+  severity: Severity;
+  title: string;
+  advice?: string;
+  query?: Finding['query'];
+  find(input: Input): Maybe<Problem>[];
+}
+
+export const runChecks = <Input>(checks: readonly Check<Input>[], input: Input): Finding[] =>
+  checks.flatMap(({ find, ...check }) =>
+    find(input).flatMap((problem): Finding[] => (problem ? [{ confidence: 'certain', ...check, ...problem }] : [])),
+  );

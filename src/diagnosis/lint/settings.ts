@@ -1,0 +1,240 @@
+import { distance } from 'fastest-levenshtein';
+import { didYouMean } from '../../dms/refusal.ts';
+import { catalogue, findSetting } from '../../dms/settings/catalogue.ts';
+import { conflicts } from '../../dms/settings/conflicts.ts';
+import { type Setting, shortName, type Value } from '../../dms/settings/setting.ts';
+import { inForce, LOG_COMPONENTS, type Settings, showValue } from '../../dms/settings/values.ts';
+import type { Maybe } from '../../view/view.ts';
+import type { Check, Problem, Setup } from './check.ts';
+
+type Input = Setup & { settings: Settings };
+
+/** Between them these take every setting, so a conflict that holds on all of them holds on any target. */
+const UNLIKE_TARGETS = ['oracle', 'kinesis', 'dynamodb'];
+const SEVERITIES = /^LOGGER_SEVERITY_(ERROR|WARNING|INFO|DEFAULT|DEBUG|DETAILED_DEBUG)$/;
+const SKIPS = ['IGNORE_RECORD', 'LOG_ERROR'];
+
+const placeOf = (name: string) => (findSetting(name)?.path ?? name).split('.');
+const at = (name: string, evidence: string, fix?: Problem['fix']): Problem => ({
+  place: placeOf(name),
+  evidence: [evidence],
+  fix,
+});
+
+function expected({ default: usual, choices, min = 0, max = Infinity, path }: Setting, value: Value): Maybe<string> {
+  if (typeof usual === 'boolean') return typeof value !== 'boolean' && 'true or false.';
+  if (typeof usual === 'number') {
+    const fits = typeof value === 'number' && Number.isInteger(value) && value >= min && value <= max;
+    return !fits && `a whole number from ${min}${max === Infinity ? ' up' : ` to ${showValue(path, max)}`}.`;
+  }
+  if (!choices || choices.includes(String(value).toUpperCase())) return undefined;
+  return `one of ${choices.join(', ')}. ${didYouMean(String(value), choices, '')}`.trim();
+}
+
+/** A key that is not catalogued may be newer than the catalogue, so only a near miss counts. */
+function meant(path: string): Setting | undefined {
+  const name = shortName(path).toLowerCase();
+  const isOurs = (setting: Setting) => distance(setting.path.toLowerCase(), path.toLowerCase()) <= 2;
+  return catalogue.find(isOurs) ?? (path.split('.').length <= 2 ? findSetting(name) : undefined);
+}
+
+const limitsLobs = (settings: Settings) =>
+  inForce(settings, 'SupportLobs') && inForce(settings, 'LimitedSizeLobMode') && !inForce(settings, 'FullLobMode');
+const movesData = (settings: Settings) => !inForce(settings, 'ValidationOnly');
+
+export const settingMistakes: Check<Input>[] = [
+  {
+    id: 'setting-value-invalid',
+    severity: 'critical',
+    title: 'A setting has a value that DMS does not take',
+    find: ({ settings }) => [
+      ...catalogue.map((setting) => {
+        const value = settings[setting.path];
+        const wanted = value !== undefined && expected(setting, value);
+        return (
+          wanted && at(setting.path, `${shortName(setting.path)} is ${JSON.stringify(value)}, and takes ${wanted}`)
+        );
+      }),
+      ...Object.entries(settings).map(
+        ([path, value]) =>
+          path.startsWith(`${LOG_COMPONENTS}.`) &&
+          !SEVERITIES.test(String(value)) &&
+          at(
+            LOG_COMPONENTS,
+            `${shortName(path)} has severity ${value}; DMS takes the likes of LOGGER_SEVERITY_DEFAULT.`,
+          ),
+      ),
+    ],
+  },
+  {
+    id: 'setting-misspelt',
+    severity: 'warning',
+    title: 'A setting is misspelt or in the wrong section, so it has no effect',
+    find: ({ settings }) =>
+      Object.keys(settings).map((path) => {
+        const setting = findSetting(path)?.path !== path && meant(path);
+        return setting && { place: path.split('.'), evidence: [`There is no ${path}. Did you mean ${setting.path}?`] };
+      }),
+  },
+  {
+    id: 'settings-conflict',
+    severity: 'critical',
+    title: 'Settings conflict with each other, or with the target',
+    find({ settings, target }) {
+      const [first = [], ...others] = (target ? [target] : UNLIKE_TARGETS).map((each) => conflicts(settings, each));
+      return first
+        .filter((conflict) => others.every((theirs) => theirs.includes(conflict)))
+        .map((conflict) => {
+          const named = conflict.replace('Batch apply', 'BatchApplyEnabled').split(/\W+/).find(findSetting);
+          // A setting that this target ignores does no harm.
+          return {
+            ...at(named ?? 'TargetMetadata', conflict),
+            ...(/ works only on /.test(conflict) && { severity: 'info' as const }),
+          };
+        });
+    },
+  },
+  {
+    id: 'validation-only-erases-target',
+    severity: 'critical',
+    title: 'A validation-only task must leave the target alone',
+    find: ({ settings }) => [
+      !movesData(settings) &&
+        inForce(settings, 'TargetTablePrepMode') !== 'DO_NOTHING' &&
+        at('TargetTablePrepMode', 'ValidationOnly needs TargetTablePrepMode DO_NOTHING.'),
+    ],
+  },
+];
+
+/** Valid settings under which data can be lost, or its loss not be seen. The worst come first. */
+export const settingRisks: Check<Input>[] = [
+  {
+    id: 'lob-support-off',
+    severity: 'warning',
+    title: 'LOB columns are left out, with no error',
+    advice: 'Turn on SupportLobs unless no table has a LOB column. PostgreSQL text and json count as LOBs.',
+    query: 'lobs',
+    find: ({ settings }) => [
+      movesData(settings) && !inForce(settings, 'SupportLobs') && at('SupportLobs', 'SupportLobs is off.'),
+    ],
+  },
+  {
+    id: 'lob-truncation-risk',
+    severity: 'warning',
+    title: 'LOBs over the limit are cut, with only a log warning',
+    advice: 'Measure the largest LOB, and set LobMaxSize above it.',
+    query: 'lobs',
+    find: ({ settings }) => [
+      movesData(settings) &&
+        limitsLobs(settings) &&
+        at('LobMaxSize', `LobMaxSize is ${showValue('LobMaxSize', inForce(settings, 'LobMaxSize'))}.`),
+    ],
+  },
+  {
+    id: 'load-erases-target-tables',
+    severity: 'warning',
+    title: 'Each load erases the target table first',
+    advice: 'Build the schema yourself. Use DO_NOTHING if anything else writes to these tables.',
+    find({ settings, migrationType }) {
+      const mode = inForce(settings, 'TargetTablePrepMode');
+      const effects: Record<string, string> = {
+        DROP_AND_CREATE:
+          'DROP_AND_CREATE rebuilds tables without secondary indexes, defaults or foreign keys, and can narrow column types.',
+        TRUNCATE_BEFORE_LOAD: 'TRUNCATE_BEFORE_LOAD removes every row.',
+      };
+      const effect = effects[String(mode)];
+      return [migrationType !== 'cdc' && movesData(settings) && effect && at('TargetTablePrepMode', effect)];
+    },
+  },
+  {
+    id: 'errors-skip-rows',
+    severity: 'warning',
+    title: 'Rows that fail are skipped while the task goes on',
+    advice: 'Set these to STOP_TASK, or read awsdms_apply_exceptions before cutover.',
+    query: 'exceptions',
+    find({ settings }) {
+      const lenient = [
+        'DataErrorPolicy',
+        'DataTruncationErrorPolicy',
+        'ApplyErrorInsertPolicy',
+        'ApplyErrorUpdatePolicy',
+      ].filter((name) => SKIPS.includes(String(inForce(settings, name))));
+      return [
+        movesData(settings) && lenient.length > 0 && at('ErrorBehavior', `${lenient.join(', ')}: log or ignore.`),
+      ];
+    },
+  },
+  {
+    id: 'batch-apply-needs-keys',
+    severity: 'warning',
+    title: 'Batch apply skips updates and deletes on tables without a key',
+    advice: 'Check that every table has a primary key, and keep foreign keys off until cutover.',
+    query: 'keys',
+    find: ({ settings, migrationType }) => [
+      migrationType !== 'full-load' &&
+        inForce(settings, 'BatchApplyEnabled') === true &&
+        at('BatchApplyEnabled', 'BatchApplyEnabled is on.'),
+    ],
+  },
+  {
+    id: 'validation-off',
+    severity: 'warning',
+    title: 'Nothing compares source and target',
+    advice: 'Turn on validation, here or in a validation-only task.',
+    find: ({ settings, source, target }) => [
+      !inForce(settings, 'EnableValidation') &&
+        ![source, target].some((engine) => /mongodb|documentdb|kinesis|kafka|dynamodb|opensearch/.test(engine ?? '')) &&
+        at('EnableValidation', 'EnableValidation is off.', {
+          label: 'Turn on validation',
+          settings: { 'ValidationSettings.EnableValidation': true },
+        }),
+    ],
+  },
+  {
+    id: 'validation-hides-cut-lobs',
+    severity: 'info',
+    title: 'Validation will not see a LOB that was cut',
+    find: ({ settings }) =>
+      ['SkipLobColumns', 'ValidationPartialLobSize'].map(
+        (name) =>
+          Boolean(inForce(settings, 'EnableValidation') && limitsLobs(settings) && inForce(settings, name)) &&
+          at(name, `${name} is ${showValue(name, inForce(settings, name))}.`),
+      ),
+  },
+  {
+    id: 'logging-off',
+    severity: 'warning',
+    title: 'There is no task log, so cut LOBs and skipped rows leave no trace',
+    find: ({ settings }) => [
+      !inForce(settings, 'EnableLogging') &&
+        at('EnableLogging', 'EnableLogging is off.', {
+          label: 'Turn on logging',
+          settings: { 'Logging.EnableLogging': true },
+        }),
+    ],
+  },
+  {
+    id: 'debug-logging-on',
+    severity: 'info',
+    title: "Debug logging slows the task and can fill the instance's disk",
+    find({ settings }) {
+      const loud = Object.keys(settings).filter(
+        (path) => path.startsWith(LOG_COMPONENTS) && /DEBUG$/.test(String(settings[path])),
+      );
+      return [loud.length > 0 && at(LOG_COMPONENTS, `It is on for ${loud.map(shortName).join(', ')}.`)];
+    },
+  },
+  {
+    id: 'lob-chunk-too-large',
+    severity: 'warning',
+    title: 'LOB chunks over 64 KB can fail the task',
+    find({ settings }) {
+      const size = inForce(settings, 'LobChunkSize');
+      return [
+        inForce(settings, 'FullLobMode') === true &&
+          Number(size) > 64 &&
+          at('LobChunkSize', `LobChunkSize is ${size} KB.`),
+      ];
+    },
+  },
+];
