@@ -55,5 +55,5 @@ export function firstConfig(snapshots: Snapshot[], channel: string): { text: str
     ' operators: ids of the users and user groups who may change tasks. With none, a migration is read-only.',
     ' Add `logRetention: 120h`, or whatever the source keeps, to get a countdown on stopped tasks.',
   ].join('\n');
-  return { text: document.toString({ aliasDuplicateObjects: false }), migrations: [...migrations.keys()] };
+  return { text: String(document), migrations: [...migrations.keys()] };
 }

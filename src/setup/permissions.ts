@@ -34,7 +34,7 @@ const grants: Grant[] = [
       'rds:DescribeDBInstances',
     ],
   },
-  { level: 'read', on: 'anything', actions: ['dms:DescribeConnections', 'dms:DescribeReplicationTaskAssessmentRuns'] },
+  { level: 'read', on: 'anything', actions: ['dms:DescribeConnections', 'dms:DescribeReplicationTaskAssessmentRuns', 'dms:DescribeReplicationTaskIndividualAssessments'] },
   {
     level: 'read',
     on: 'tasks',
