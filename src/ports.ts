@@ -42,6 +42,8 @@ export interface CollectOptions {
   metrics?: MetricName[];
   /** How far back metrics and logs go. */
   window?: number;
+  /** Real milliseconds after which a part that has not arrived is given up as missing. */
+  patience?: number;
 }
 
 export interface Dms {

@@ -8,12 +8,14 @@ import { type HttpReply, loopback } from '../http.ts';
 import { HOME, type Place } from '../model/resources.ts';
 import { DmsFault } from '../model/task.ts';
 import { World } from '../model/world.ts';
+import { assessments } from './assessments.ts';
 import { cloudWatch } from './cloudwatch.ts';
 import { connections } from './connections.ts';
 import { dms } from './dms.ts';
+import { iam, KEY_PREFIX, sts } from './identity.ts';
 import { logs } from './logs.ts';
 import { type Operation, operation } from './operation.ts';
-import { KEY_PREFIX, queryError, queryReply } from './query-services.ts';
+import { rds, toXml } from './rds.ts';
 import { tags } from './tags.ts';
 
 /** `drop` loses the request; `lose-reply` carries it out and loses the answer. */
@@ -58,9 +60,17 @@ export async function startAws(clock: Clock) {
   }
 
   const services: Record<string, Record<string, Operation>> = {
-    dms: { ...dms, ...connections, ...tags },
+    dms: { ...dms, ...connections, ...tags, ...assessments },
     cloudwatch: cloudWatch,
     logs,
+    rds,
+    sts,
+    iam: iam((action) => state.faults.some(({ on, kind }) => kind === 'deny' && action.endsWith(`:${on}`))),
+    sns: {
+      ListSubscriptionsByTopic: () => ({
+        Subscriptions: { member: state.subscriptions.map((SubscriptionArn) => ({ SubscriptionArn })) },
+      }),
+    },
     sqs: {
       SendMessage: operation(z.object({ MessageBody: z.string().max(1024 * 1024) }), (_, { MessageBody }) => {
         state.onMessage(MessageBody);
@@ -75,8 +85,6 @@ export async function startAws(clock: Clock) {
       }),
     },
   };
-
-  const denied = (action: string) => state.faults.some(({ on, kind }) => kind === 'deny' && action.endsWith(`:${on}`));
 
   async function handle({ headers }: IncomingMessage, body: string): Promise<HttpReply | undefined> {
     const [, key = '', region = '', signingName = ''] =
@@ -102,15 +110,15 @@ export async function startAws(clock: Clock) {
       if (fault === 'throttle') throw new DmsFault('ThrottlingException', 'Rate exceeded');
       if (fault === 'error') return reply({ __type: 'InternalFailure' }, 500);
       if (fault === 'drop') return undefined;
-      const xml = form && queryReply(form, place, { ...state, denied });
-      if (xml) return { body: xml };
       const run = services[service]?.[name];
       if (!run) throw new DmsFault('UnknownOperationException', `The sandbox has no ${action}`);
       const output = run(world(place), input);
+      if (form) return { body: toXml({ [`${name}Response`]: { [`${name}Result`]: output } }) };
       return fault === 'lose-reply' ? undefined : reply(output);
     } catch (error) {
       if (!(error instanceof DmsFault)) throw error;
-      if (form) return { status: 403, body: queryError(error.name, error.message) };
+      if (form)
+        return { status: 403, body: toXml({ ErrorResponse: { Error: { Code: error.name, Message: error.message } } }) };
       return reply({ __type: error.name, message: error.message }, 400);
     }
   }

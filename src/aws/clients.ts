@@ -1,6 +1,7 @@
 import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
 import { CloudWatchLogsClient } from '@aws-sdk/client-cloudwatch-logs';
 import { DatabaseMigrationServiceClient } from '@aws-sdk/client-database-migration-service';
+import { RDSClient } from '@aws-sdk/client-rds';
 import { fromTemporaryCredentials } from '@aws-sdk/credential-providers';
 import pLimit, { type LimitFunction } from 'p-limit';
 import { type Account, accountKey } from '../dms/task.ts';
@@ -12,6 +13,7 @@ export interface Clients {
   dmsOnce: DatabaseMigrationServiceClient;
   cloudWatch: CloudWatchClient;
   logs: CloudWatchLogsClient;
+  rds: RDSClient;
   /** For calls made once for each task. The account's API allowance is shared with the console. */
   inTurn: LimitFunction;
 }
@@ -33,6 +35,7 @@ function connect({ region, role }: Account, user: string | undefined): Clients {
     dmsOnce: new DatabaseMigrationServiceClient({ ...config, maxAttempts: 1 }),
     cloudWatch: new CloudWatchClient(config),
     logs: new CloudWatchLogsClient(config),
+    rds: new RDSClient(config),
     inTurn: pLimit(10),
   };
 }

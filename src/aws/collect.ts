@@ -1,3 +1,4 @@
+import events from 'node:events';
 import type { History } from '../dms/history.ts';
 import { mappingsSchema } from '../dms/mappings.ts';
 import { allMetrics } from '../dms/metrics.ts';
@@ -5,9 +6,11 @@ import { once } from '../dms/once.ts';
 import { flatten } from '../dms/settings/values.ts';
 import { allParts, NOT_ASKED, type Part, type PartName, type PartValues, type Snapshot } from '../dms/snapshot.ts';
 import { type Account, neverRan, type Task } from '../dms/task.ts';
-import { MINUTE } from '../dms/units.ts';
+import { duration, MINUTE } from '../dms/units.ts';
 import { type Clock, type CollectOptions, messageOf, ServiceError } from '../ports.ts';
+import { describeAssessment } from './assessments.ts';
 import type { Clients } from './clients.ts';
+import { databaseReader } from './databases.ts';
 import { readLogs } from './logs.ts';
 import { readMetrics } from './metrics.ts';
 import { describeConnections, describeEndpoints, describeInstances } from './resources.ts';
@@ -29,6 +32,15 @@ function missing(reason: string): never {
   throw new ServiceError(reason, 'refused');
 }
 
+/** The SDK's retries can stretch one slow call to half a minute, and the other parts should not wait for it. */
+async function inTime<T>(reading: Promise<T>, patience: number | undefined): Promise<T> {
+  if (patience === undefined) return reading;
+  const late = events
+    .once(AbortSignal.timeout(patience), 'abort')
+    .then(() => missing(`AWS did not answer within ${duration(patience)}.`));
+  return Promise.race([reading, late]);
+}
+
 const byArn = <T extends { arn: string }>(items: T[]) => new Map(items.map((item) => [item.arn, item]));
 
 // A parser's own error would quote the text, and mapping filters hold row values.
@@ -46,7 +58,7 @@ export function collect(
   { clients, account, clock, history }: Sources,
   tasks: Task[],
   parts: readonly PartName[],
-  { metrics = allMetrics, window = DEFAULT_WINDOW }: CollectOptions = {},
+  { metrics = allMetrics, window = DEFAULT_WINDOW, patience }: CollectOptions = {},
 ): Promise<Snapshot[]> {
   const now = clock.now();
   const arns = tasks.map(({ arn }) => arn);
@@ -62,10 +74,12 @@ export function collect(
       tasks.flatMap((task) => task.instanceArn ?? []),
     ).then(byArn),
   );
+  const databases = databaseReader(clients, metrics, now - window, now);
   const histories = once(async () => history?.(tasks));
   const series = once(async () => {
-    const known = await instances().catch(() => undefined);
-    const subjects = tasks.map((task) => ({ task, instance: known?.get(task.instanceArn ?? '') }));
+    const subjects = await Promise.all(
+      tasks.map(async (task) => ({ task, instance: await namedInstance(task).catch(() => undefined) })),
+    );
     const named = subjects.filter(({ task, instance }) => task.serverless || instance);
     return readMetrics(clients, named, metrics, now - window, now);
   });
@@ -87,6 +101,9 @@ export function collect(
       const test = await connections();
       return { source: test(sourceArn, instanceArn), target: test(targetArn, instanceArn) };
     },
+    databases: async (task) => databases(await readers.endpoints(task)),
+    assessment: async (task) =>
+      task.serverless ? missing('it is not read for Serverless replications.') : describeAssessment(clients, task),
     async instance(task) {
       if (task.serverless) missing('Serverless does not show one.');
       return (await instances()).get(task.instanceArn ?? '') ?? missing('DMS does not list it.');
@@ -98,7 +115,7 @@ export function collect(
     tables: async (task) => (neverRan(task) ? [] : describeTables(clients, task)),
     async metrics(task) {
       // Metrics are filed under the instance's name, so they are missing for the same reason that it is.
-      if (!task.serverless) await readers.instance(task);
+      if (!task.serverless) await namedInstance(task);
       return (await series()).get(task.arn) ?? {};
     },
     async logs(task) {
@@ -109,10 +126,22 @@ export function collect(
     history: async (task) => (await histories())?.get(task.arn) ?? missing(NOT_ASKED),
   };
 
+  /** The task's log group holds the name too, so a denied Describe of instances need not cost the metrics. */
+  async function namedInstance(task: Task): Promise<{ name: string }> {
+    try {
+      return await readers.instance(task);
+    } catch (error) {
+      const group = task.serverless ? '' : (await readers.settings(task))['Logging.CloudWatchLogGroup'];
+      const name = /^dms-tasks-(.+)/.exec(String(group))?.[1];
+      if (!name) throw error;
+      return { name };
+    }
+  }
+
   async function part(name: PartName, task: Task): Promise<Part<unknown>> {
     if (!parts.includes(name)) return { missing: NOT_ASKED };
     try {
-      return { value: await readers[name](task), at: clock.now() };
+      return { value: await inTime<unknown>(readers[name](task), patience), at: clock.now() };
     } catch (error) {
       return { missing: messageOf(error) };
     }

@@ -1,3 +1,5 @@
+import type { Assessment } from './assessment.ts';
+import type { Databases } from './database.ts';
 import type { Connection, Endpoints } from './endpoint.ts';
 import type { History } from './history.ts';
 import type { Instance } from './instance.ts';
@@ -14,6 +16,8 @@ export interface PartValues {
   mappings: Mappings;
   endpoints: Endpoints;
   connections: { source: Connection; target: Connection };
+  databases: Databases;
+  assessment: Assessment;
   instance: Instance;
   /** The other tasks on the same instance. */
   siblings: Task[];
@@ -40,6 +44,8 @@ export const partLabels: Record<PartName, string> = {
   mappings: 'Table mappings',
   endpoints: 'Endpoints',
   connections: 'Connection tests',
+  databases: 'RDS databases',
+  assessment: 'Premigration assessment',
   instance: 'Instance',
   siblings: 'Other tasks on the instance',
   tables: 'Table statistics',

@@ -11,6 +11,8 @@ export interface Table extends TableName {
   rows: number;
   /** Inserts, updates, deletes and DDL statements captured. */
   changes: number;
+  /** Those that the target must find a row for: updates and deletes. */
+  rewrites?: number;
   loadStartedAt?: number;
   loadFinishedAt?: number;
   validation?: { state: string; pending: number; failed: number; suspended: number };

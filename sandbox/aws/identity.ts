@@ -1,0 +1,31 @@
+import { z } from 'zod';
+import { type Operation, operation } from './operation.ts';
+
+export const KEY_PREFIX = 'SANDBOX';
+
+/** The key says which account it is for, so the sandbox needs no record of sessions. */
+export const sts: Record<string, Operation> = {
+  AssumeRole: operation(
+    z.object({ RoleArn: z.string(), RoleSessionName: z.string().regex(/^[\w+=,.@-]{2,64}$/) }),
+    (_, { RoleArn }) => ({
+      Credentials: {
+        AccessKeyId: KEY_PREFIX + RoleArn.split(':')[4],
+        SecretAccessKey: 'fake',
+        SessionToken: 'fake',
+        Expiration: '2999-01-01T00:00:00Z',
+      },
+    }),
+  ),
+  GetCallerIdentity: ({ place }) => ({ Arn: `arn:aws:sts::${place.account}:assumed-role/dmsbot/session` }),
+};
+
+export const iam = (isDenied: (action: string) => boolean): Record<string, Operation> => ({
+  SimulatePrincipalPolicy: operation(z.record(z.string(), z.string()), (_, form) => {
+    const actions = Object.entries(form).flatMap(([key, value]) => (key.startsWith('ActionNames.') ? value : []));
+    const member = actions.map((action) => ({
+      EvalActionName: action,
+      EvalDecision: isDenied(action) ? 'implicitDeny' : 'allowed',
+    }));
+    return { EvaluationResults: { member } };
+  }),
+});
