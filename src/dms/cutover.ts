@@ -55,10 +55,10 @@ export interface Waiver {
   covers: Marks;
 }
 
-/** A task as it was last seen. */
+/** A task as it was when a cutover began. */
 export interface KnownTask {
   arn: string;
   name: string;
-  /** Absent until its table statistics have been read. */
+  /** Absent where its table statistics could not be read. */
   tables?: string[];
 }
