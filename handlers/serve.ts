@@ -2,7 +2,7 @@ import cron from 'node-cron';
 import { slackSecrets } from '../src/aws/secrets.ts';
 import { loadConfig } from '../src/config/config.ts';
 import { Refusal } from '../src/dms/refusal.ts';
-import { HOUR } from '../src/dms/units.ts';
+import { HOUR, MINUTE, SECOND } from '../src/dms/units.ts';
 import { messageOf } from '../src/ports.ts';
 import { configWarnings } from '../src/setup/config-warnings.ts';
 import { slackChat } from '../src/slack/chat.ts';
@@ -14,8 +14,12 @@ import type { System } from './system.ts';
 import { ticker } from './ticker.ts';
 import { worker } from './work.ts';
 
+/** On shutdown, a Run in the middle of a change gets this long to finish. Containers are commonly killed at 30 s. */
+const GRACE = 20 * SECOND;
+const LONGEST_TICK = 5 * MINUTE;
+
 export interface Server {
-  /** Undefined in Socket Mode. */
+  /** In Socket Mode there is one only if PORT is set, and it serves just /health. */
   port?: number;
   tick(): Promise<void>;
   /** Resolves when every job has been done. */
@@ -37,34 +41,51 @@ export async function serve(system: System): Promise<Server> {
   if (!SLACK_APP_TOKEN) await secrets('SLACK_SIGNING_SECRET');
   await slackChat(secrets, system).identity();
 
-  let closing = false;
+  let stopBy = Infinity;
   const store = openSqlite(DMSBOT_DATA || '.dmsbot');
   const queue = storeQueue(store, clock, log, (job, lastTry) =>
-    work(job, { lastTry, timeLeft: () => (closing ? 0 : HOUR) }),
+    work(job, { lastTry, timeLeft: () => Math.min(HOUR, stopBy - clock.now()) }),
   );
   const work = worker({ ...system, config, store, queue });
   const tickOnce = ticker({ ...system, config, store, queue });
 
+  let last: { began: number; failed?: boolean; ended?: boolean } | undefined;
+  let ticking = Promise.resolve();
+  function tick(): Promise<void> {
+    const current: typeof last = { began: clock.now(), failed: last?.failed };
+    last = current;
+    ticking = tickOnce().then(
+      () => void Object.assign(current, { ended: true, failed: false }),
+      (error) => {
+        Object.assign(current, { ended: true, failed: true });
+        log('error', 'The tick failed', { error: messageOf(error) });
+      },
+    );
+    return ticking;
+  }
+
+  function problem(): string | undefined {
+    if (socket && !socket.isConnected()) return 'Not connected to Slack.';
+    if (last && !last.ended && clock.now() - last.began > LONGEST_TICK) return 'The tick is stuck.';
+    return last?.failed ? 'The last tick failed.' : undefined;
+  }
+
   const door = { ...system, secrets, queue };
   await queue.recover();
-  const listening = await (SLACK_APP_TOKEN
-    ? listenSocket(door, SLACK_APP_TOKEN)
-    : listenHttp(door, Number(PORT || 3000), DMSBOT_HOST));
-
-  let ticking = Promise.resolve();
-  const tick = () => {
-    ticking = tickOnce().catch((error) => log('error', 'The tick failed', { error: messageOf(error) }));
-    return ticking;
-  };
+  const socket = SLACK_APP_TOKEN ? await listenSocket(door, SLACK_APP_TOKEN) : undefined;
+  const http =
+    socket && !PORT
+      ? undefined
+      : await listenHttp({ door: socket ? undefined : door, problem }, Number(PORT || 3000), DMSBOT_HOST);
   const schedule = cron.schedule(config.poll, tick, { noOverlap: true });
 
   return {
-    port: listening.port,
+    port: http?.port,
     tick,
     idle: queue.idle,
     async close() {
-      closing = true;
-      await Promise.all([schedule.destroy(), listening.close(), ticking]);
+      stopBy = clock.now() + GRACE;
+      await Promise.all([schedule.destroy(), socket?.close(), http?.close(), ticking]);
       await queue.idle();
       store.close();
     },

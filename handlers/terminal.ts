@@ -38,7 +38,7 @@ function programs(terminal: Terminal): Command<Context>[] {
         data: { port },
         view: view(
           'good',
-          `dmsbot is ${port ? `listening on port ${port}, at /slack/events` : 'connected in Socket Mode'}`,
+          `dmsbot is ${process.env.SLACK_APP_TOKEN ? 'connected in Socket Mode' : `listening on port ${port}, at /slack/events`}`,
         ),
       };
     }),

@@ -5,6 +5,7 @@ import { runDesk } from '../src/runs/desk.ts';
 import { follow } from '../src/runs/follower.ts';
 import { slackApp } from '../src/slack/app.ts';
 import { connect, type Runtime } from './bot.ts';
+import { requestLog } from './request-log.ts';
 
 export interface Turn {
   lastTry: boolean;
@@ -15,7 +16,8 @@ export interface Turn {
 const refuseToWrite = () => Promise.reject(new ServiceError('dmsbot has been switched to read-only.', 'refused'));
 
 export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void> {
-  const edges = connect(runtime);
+  const { log, within } = requestLog(runtime.log);
+  const edges = connect({ ...runtime, log });
   const { config, clients, dms, chat, store, clock } = edges;
   const inspect = {
     aws: async () => (await import('../src/aws/inspector.ts')).awsInspector(clients),
@@ -35,5 +37,5 @@ export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void
   const slack = slackApp(edges, (ask) => dispatch(services, ask));
   const following = { ...edges, write: config.readOnly ? refuseToWrite : dmsWriter(clients) };
   return (job, { lastTry, timeLeft }) =>
-    job.kind === 'run' ? follow(following, job.id, timeLeft) : slack({ job, lastTry });
+    within(job.id, () => (job.kind === 'run' ? follow(following, job.id, timeLeft) : slack({ job, lastTry })));
 }

@@ -38,7 +38,7 @@ export async function startDemo(port: number): Promise<{ url: string; close(): P
   startTrouble();
   clock.skip(16 * MINUTE);
 
-  const bot = await serve({ ...realSystem, clock });
+  const bot = await serve({ clock, log: (level, ...line) => level !== 'info' && realSystem.log(level, ...line) });
   slack.endpoint = httpEndpoint(bot.port);
   // Time stands nearly still until someone is there to watch.
   clock.setSpeed(1);

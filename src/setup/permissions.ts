@@ -34,7 +34,15 @@ const grants: Grant[] = [
       'rds:DescribeDBInstances',
     ],
   },
-  { level: 'read', on: 'anything', actions: ['dms:DescribeConnections', 'dms:DescribeReplicationTaskAssessmentRuns', 'dms:DescribeReplicationTaskIndividualAssessments'] },
+  {
+    level: 'read',
+    on: 'anything',
+    actions: [
+      'dms:DescribeConnections',
+      'dms:DescribeReplicationTaskAssessmentRuns',
+      'dms:DescribeReplicationTaskIndividualAssessments',
+    ],
+  },
   {
     level: 'read',
     on: 'tasks',

@@ -53,10 +53,20 @@ export function slackApp(
     const { teamId } = await chat.identity();
     if (teams.some((team) => team !== teamId)) return outsider;
     try {
-      return await handle({ ...request, id: job.id, words: commandWords(typed) });
+      const words = commandWords(typed);
+      const began = clock.now();
+      const answer = await handle({ ...request, id: job.id, words });
+      // What follows the verb could be anything that someone pasted, and so could the verb of a refusal.
+      log('info', answer.refused ? 'Refused' : 'Answered', {
+        verb: answer.refused ? undefined : words[0],
+        user: request.user,
+        channel: request.channel,
+        ms: clock.now() - began,
+      });
+      return answer;
     } catch (error) {
       if (!lastTry) throw error;
-      log('error', 'A request failed', { job: job.id, error: messageOf(error) });
+      log('error', 'A request failed', { error: messageOf(error) });
       return failure(job.id);
     }
   }

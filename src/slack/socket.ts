@@ -2,7 +2,6 @@ import { LogLevel, SocketModeReceiver } from '@slack/bolt';
 import { slackApiUrl } from '../config/environment.ts';
 import { messageOf } from '../ports.ts';
 import { admit, type Door } from './door.ts';
-import type { Listening } from './http.ts';
 
 interface Envelope {
   body: Record<string, unknown>;
@@ -10,7 +9,10 @@ interface Envelope {
 }
 
 /** The receiver is given no Bolt app: payloads go through the front door and the queue, as they do over HTTP. */
-export async function listenSocket(door: Door, appToken: string): Promise<Listening> {
+export async function listenSocket(
+  door: Door,
+  appToken: string,
+): Promise<{ isConnected(): boolean; close(): Promise<void> }> {
   const receiver = new SocketModeReceiver({
     appToken,
     logLevel: LogLevel.ERROR,
@@ -22,5 +24,8 @@ export async function listenSocket(door: Door, appToken: string): Promise<Listen
       .catch((error) => door.log('error', 'A request was not accepted', { error: messageOf(error) }));
   });
   await receiver.start();
-  return { close: () => receiver.client.disconnect() };
+  return {
+    isConnected: () => receiver.client.websocket?.isActive() ?? false,
+    close: () => receiver.client.disconnect(),
+  };
 }

@@ -34,7 +34,7 @@ export function storeQueue(
         break;
       } catch (error) {
         log('error', wait ? 'Job failed; it will be retried' : 'Job failed for good', {
-          job: job.id,
+          request: job.id,
           error: messageOf(error),
         });
         if (wait) await clock.sleep(wait);
@@ -47,7 +47,7 @@ export function storeQueue(
     // The acknowledgement goes out first.
     const delivery: Promise<void> = new Promise((resolve) => setImmediate(resolve))
       .then(() => deliver(entry))
-      .catch((error) => log('error', 'Job could not be cleared', { job: entry.job.id, error: messageOf(error) }))
+      .catch((error) => log('error', 'Job could not be cleared', { request: entry.job.id, error: messageOf(error) }))
       .finally(() => working.delete(delivery));
     working.add(delivery);
   }

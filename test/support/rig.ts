@@ -45,7 +45,11 @@ export async function startWorld({ migration = {}, migrations = {} } = {}) {
   sandbox.slack.deadline = Infinity;
   onTestFinished(sandbox.close);
   const logs = [];
-  const system = { clock, log: (level, message, details) => logs.push({ level, message, ...details }) };
+  const infos = [];
+  const system = {
+    clock,
+    log: (level, message, details) => (level === 'info' ? infos : logs).push({ level, message, ...details }),
+  };
 
   async function terminal(...argv) {
     const output = { out: '', error: '' };
@@ -67,7 +71,9 @@ export async function startWorld({ migration = {}, migrations = {} } = {}) {
     ...sandbox,
     clock,
     system,
+    /** Warnings and errors. */
     logs,
+    infos,
     world: sandbox.aws.world(),
     terminal,
     async json(...argv) {
@@ -108,6 +114,7 @@ export async function startBot({ runtime = 'http', ...options } = {}) {
     ...rig,
     tick,
     idle: () => bot.idle(),
+    port: () => bot.port,
     type: (text, user = ASKER, channel = CHANNEL) => firstReplyTo(() => slack.type(user, channel, text)),
     click: (message, label, user = SECOND) => firstReplyTo(() => slack.click(user, message, buttonOf(message, label))),
     submit: (fields) => firstReplyTo(() => slack.submit(slack.modals.at(-1), fields)),
