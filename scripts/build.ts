@@ -1,16 +1,6 @@
 import { rmSync } from 'node:fs';
-import { type BuildOptions, build } from 'esbuild';
-
-/** The SDK's ES modules shake down to the commands in use, which is most of a cold start. */
-const forNode: BuildOptions = {
-  bundle: true,
-  minify: true,
-  keepNames: true,
-  platform: 'node',
-  target: 'node20',
-  mainFields: ['module', 'main'],
-  logLevel: 'warning',
-};
+import { build } from 'esbuild';
+import { forNode } from './bundling.ts';
 
 rmSync('dist', { recursive: true, force: true });
 

@@ -5,26 +5,35 @@ import { z } from 'zod';
 import type { Config } from '../dms/migration.ts';
 import { Refusal } from '../dms/refusal.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { MINUTE } from '../dms/units.ts';
 import { messageOf } from '../ports.ts';
 import { alertsSchema } from './alerts.ts';
 import { configFile } from './file.ts';
 import { firstConfig, SCHEMA_FILE } from './first-config.ts';
-import { duration, globs, listOf, optionalSection, section, shaped } from './schema.ts';
+import { duration, flag, globs, listOf, optionalSection, section, shaped } from './schema.ts';
 import { toText } from './text.ts';
 
 const migration = section({
-  channel: shaped(/^[CG][A-Z0-9]{2,}$/, "a channel's id, such as C0123456789, not its name"),
-  tasks: globs,
-  tags: optionalSection(z.record(z.string(), z.coerce.string(), 'expected tag keys and values')),
-  reverse: globs,
-  operators: listOf(shaped(/^[UWS][A-Z0-9]{2,}$/, 'the id of a user (U…) or of a user group (S…)')),
-  twoPerson: z.boolean('expected true or false').default(true),
-  endpointChanges: z.boolean('expected true or false').default(false),
-  approveWithin: duration.default(10 * MINUTE),
-  region: shaped(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'an AWS region, such as eu-west-1').optional(),
-  role: shaped(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "an IAM role's ARN").optional(),
-  logRetention: duration.optional(),
+  channel: shaped(/^[CG][A-Z0-9]{2,}$/, "a channel's id, such as C0123456789, not its name").describe(
+    "The id of the migration's Slack channel",
+  ),
+  tasks: globs.describe('Task names or globs. Required unless `tags` is given'),
+  tags: optionalSection(z.record(z.string(), z.coerce.string(), 'expected tag keys and values')).describe(
+    'A task with all of these tags belongs too',
+  ),
+  reverse: globs.describe('The tasks that replicate back to the old source after cutover'),
+  operators: listOf(shaped(/^[UWS][A-Z0-9]{2,}$/, 'the id of a user (U…) or of a user group (S…)')).describe(
+    'Ids of the users and user groups who may change tasks. With none, the migration is read-only',
+  ),
+  twoPerson: flag(true).describe('A change that can lose data needs a second operator'),
+  endpointChanges: flag(false).describe('Operators may also tune endpoints'),
+  approveWithin: duration.prefault('10m').describe('How long a preview can be approved'),
+  region: shaped(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, 'an AWS region, such as eu-west-1')
+    .optional()
+    .describe("Where the tasks are. By default, the bot's own region"),
+  role: shaped(/^arn:[\w-]+:iam::\d{12}:role\/.+$/, "an IAM role's ARN")
+    .optional()
+    .describe('A role to assume, for tasks in another account'),
+  logRetention: duration.optional().describe('How long the source keeps its change log. Countdowns need it'),
   alerts: alertsSchema,
 }).refine(({ tasks, tags }) => tasks.length + Object.keys(tags).length > 0, {
   path: ['tasks'],
@@ -33,9 +42,16 @@ const migration = section({
 });
 
 const schema = section({
-  command: shaped(/^\/[a-z0-9_-]{1,31}$/, 'a slash command, such as /dms').default('/dms'),
-  readOnly: z.boolean('expected true or false').default(false),
-  poll: z.string('expected a cron expression in quotes').default('* * * * *'),
+  command: shaped(/^\/[a-z0-9_-]{1,31}$/, 'a slash command, such as /dms')
+    .default('/dms')
+    .describe('The slash command. Give each stage its own'),
+  readOnly: flag(false).describe(
+    'Nothing is written to DMS, whoever the operators are. `DMSBOT_READ_ONLY=true` does the same',
+  ),
+  poll: z
+    .string('expected a cron expression in quotes')
+    .default('* * * * *')
+    .describe('When `serve` ticks, as a node-cron expression'),
   migrations: z
     .record(z.string(), migration, 'expected at least one migration, by name')
     .refine((migrations) => Object.keys(migrations).length > 0, 'expected at least one migration, by name'),

@@ -14,7 +14,9 @@ export const duration = shaped(
 
 /** Takes one value or a list of them, and a key left empty as none. */
 export const listOf = (item: z.ZodString) =>
-  z.preprocess((value) => (typeof value === 'string' ? [value] : (value ?? [])), z.array(item, 'expected a list'));
+  z
+    .preprocess((value) => (typeof value === 'string' ? [value] : (value ?? [])), z.array(item, 'expected a list'))
+    .prefault([]);
 
 /** A misspelt key is an error: `twoperson: true` must not pass for a safeguard. */
 export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
@@ -29,6 +31,8 @@ export const section = <Shape extends z.ZodRawShape>(shape: Shape) =>
   });
 
 export const optionalSection = <Schema extends z.ZodType>(schema: Schema) =>
-  z.preprocess((value) => value ?? {}, schema);
+  z.preprocess((value) => value ?? {}, schema).prefault({});
 
 export const globs = listOf(shaped(/^[\w*?[\]{},-]+$/, 'a task name or a glob, such as orders-*'));
+
+export const flag = (usual: boolean) => z.boolean('expected true or false').default(usual);
