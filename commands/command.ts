@@ -2,6 +2,7 @@ import { parseArgs } from 'node:util';
 import type { z } from 'zod';
 import type { Config, Migration } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
+import type { Runbook } from '../src/dms/runbook.ts';
 import type { PartName, Snapshot } from '../src/dms/snapshot.ts';
 import type { Task } from '../src/dms/task.ts';
 import type { Chat, Clock, CollectOptions, Dms, Inspectors, Store } from '../src/ports.ts';
@@ -26,6 +27,8 @@ export interface ChannelContext extends Context {
   request: Request & { channel: string; fields?: Record<string, string> };
   /** Of every channel. */
   migrations: Migration[];
+  /** The team's own. */
+  runbooks: Runbook[];
   readOnly: boolean;
   chat: Chat;
   runs: Desk;

@@ -31,6 +31,7 @@ export function worker(runtime: Runtime): (job: Job, turn: Turn) => Promise<void
     clock,
     runs: runDesk(edges),
     migrations: config.migrations,
+    runbooks: config.runbooks,
     prefix: config.command,
     readOnly: config.readOnly,
   };

@@ -1,6 +1,8 @@
 import type { MetricName } from './dms/metrics.ts';
+import type { Side } from './dms/settings/endpoint-catalogue.ts';
 import type { Settings } from './dms/settings/values.ts';
 import type { PartName, Snapshot } from './dms/snapshot.ts';
+import type { TableName } from './dms/tables.ts';
 import type { Account, Task } from './dms/task.ts';
 import type { View } from './view/view.ts';
 
@@ -55,12 +57,16 @@ export interface Dms {
 
 /** There is no way to say `reload-target` here. */
 export type Write =
-  | { call: 'start'; type: 'start-replication' | 'resume-processing' }
+  /** `from` is the time that a CDC-only task reads its source from. */
+  | { call: 'start'; type: 'start-replication' | 'resume-processing'; from?: number }
   | { call: 'stop' }
-  | { call: 'modify'; settings: Settings };
+  | { call: 'modify'; settings: Settings; mappings?: string }
+  | { call: 'reload' | 'revalidate'; tables: TableName[] }
+  | { call: 'modify-endpoint'; side: Side; settings: Settings }
+  | { call: 'test-connection'; side: Side };
 
 /** Sends once, with no retry. Only the Run engine is given one. */
-export type DmsWriter = (task: Task, write: Write) => Promise<void>;
+export type DmsWriter = (task: Task, write: Write, approver: string | undefined) => Promise<void>;
 
 export interface Stored {
   key: string;

@@ -7,6 +7,7 @@ import { Refusal } from '../dms/refusal.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { messageOf } from '../ports.ts';
 import { alertsSchema } from './alerts.ts';
+import { cutoverSchema, runbooksSchema } from './cutover.ts';
 import { configFile } from './file.ts';
 import { firstConfig, SCHEMA_FILE } from './first-config.ts';
 import { duration, flag, globs, listOf, optionalSection, section, shaped } from './schema.ts';
@@ -35,6 +36,7 @@ const migration = section({
     .describe('A role to assume, for tasks in another account'),
   logRetention: duration.optional().describe('How long the source keeps its change log. Countdowns need it'),
   alerts: alertsSchema,
+  cutover: cutoverSchema,
 }).refine(({ tasks, tags }) => tasks.length + Object.keys(tags).length > 0, {
   path: ['tasks'],
   error: 'expected at least one task name or glob, or `tags`',
@@ -55,6 +57,7 @@ const schema = section({
   migrations: z
     .record(z.string(), migration, 'expected at least one migration, by name')
     .refine((migrations) => Object.keys(migrations).length > 0, 'expected at least one migration, by name'),
+  runbooks: runbooksSchema,
 });
 
 export function parseConfig(text: string, file: string): Config {

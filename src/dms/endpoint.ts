@@ -12,6 +12,8 @@ export interface Endpoint {
   database?: string;
   /** The catalogued settings that it names, by attribute. No other is ever stored or shown. */
   settings: Record<string, Value>;
+  /** Those that live in its connection attributes, when these also hold a credential. The bot will not send it back. */
+  besideSecret?: string[];
   usesAsm?: boolean;
   /** Its connect script turns foreign key checks off. */
   skipsForeignKeys?: boolean;

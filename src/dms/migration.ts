@@ -1,5 +1,7 @@
 import picomatch from 'picomatch';
 import type { AlertLimits, AlertPolicy } from './alert-policy.ts';
+import type { CutoverConfig } from './cutover.ts';
+import type { Runbook } from './runbook.ts';
 import type { Account, Task } from './task.ts';
 
 export type LatencyLimits = AlertLimits['latency'];
@@ -23,6 +25,7 @@ export interface Migration {
   /** How long the source keeps its change log. */
   logRetention?: number;
   alerts: AlertPolicy;
+  cutover: CutoverConfig;
 }
 
 export interface OwnedTask {
@@ -48,4 +51,5 @@ export interface Config {
   readOnly: boolean;
   poll: string;
   migrations: Migration[];
+  runbooks: Runbook[];
 }
