@@ -1,10 +1,11 @@
 import { type Migration, type OwnedTask, ownedBy } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
-import { accountKey } from '../src/dms/task.ts';
+import { accountKey, type Task } from '../src/dms/task.ts';
+import { some } from '../src/dms/units.ts';
 import { messageOf } from '../src/ports.ts';
 import type { Run } from '../src/runs/run.ts';
 import type { ChannelContext } from './command.ts';
-import { named, noSuchTask } from './scope.ts';
+import { matching, named, noSuchTask } from './scope.ts';
 
 /** Passes if the asker is an operator of any of these. A group that cannot be looked up admits nobody. */
 export async function requireOperator({ chat, request }: ChannelContext, migrations: Migration[]): Promise<void> {
@@ -22,30 +23,62 @@ export async function requireOperator({ chat, request }: ChannelContext, migrati
 }
 
 /** Two migrations can reach one account by different roles, so a rival claim is settled by ARN. */
-async function requireSoleOwner(
+export async function requireSoleOwner(
   { dms, migrations }: ChannelContext,
-  { task, migration }: Required<OwnedTask>,
+  migration: Migration,
+  tasks: Task[],
 ): Promise<void> {
-  for (const rival of migrations.filter((other) => other !== migration && ownedBy(other)(task.name))) {
-    const sameAccount = accountKey(rival.account) === accountKey(task.account);
-    if (sameAccount || (await dms.listTasks(rival.account)).tasks.some(({ arn }) => arn === task.arn)) {
-      throw new Refusal(
-        `${task.name} belongs to both ${migration.name} and ${rival.name}, so it cannot be changed. Narrow their \`tasks\` in the config.`,
-      );
-    }
+  for (const rival of migrations.filter((other) => other !== migration)) {
+    const claimed = tasks.filter(ownedBy(rival));
+    if (claimed.length === 0) continue;
+    const sameAccount = accountKey(rival.account) === accountKey(migration.account);
+    const theirs = sameAccount ? claimed : (await dms.listTasks(rival.account)).tasks;
+    const both = claimed.find(({ arn }) => theirs.some((task) => task.arn === arn));
+    if (!both) continue;
+    throw new Refusal(
+      `${both.name} belongs to both ${migration.name} and ${rival.name}, so it cannot be changed. Narrow their \`tasks\` in the config.`,
+    );
   }
 }
 
-/** For a change, only the full name will do. */
-export async function taskToChange(context: ChannelContext, name: string): Promise<Required<OwnedTask>> {
+export interface Chosen {
+  migration: Migration;
+  tasks: Task[];
+  /** By a glob or a migration's name, and not one by one. */
+  asGroup: boolean;
+}
+
+/** For a change, a part of a name will not do: it takes a full name, a glob or a migration. */
+export async function tasksToChange(context: ChannelContext, word: string): Promise<Chosen> {
   const scope = await context.scope();
-  const [found, twin] = named(scope, name);
-  if (!found?.migration) throw new Refusal(`A change needs a task's full name. ${noSuchTask(scope, name).message}`);
-  if (twin) throw new Refusal(`Two tasks of this channel are named ${name}. Give their migrations a channel each.`);
-  const owned = { task: found.task, migration: found.migration };
-  await requireOperator(context, [owned.migration]);
-  await requireSoleOwner(context, owned);
-  return owned;
+  const exact = named(scope, word);
+  if (exact.length > 1)
+    throw new Refusal(`Two tasks of this channel are named ${word}. Give their migrations a channel each.`);
+  const whole = scope.tasks.filter(({ migration }) => migration?.name.toLowerCase() === word.toLowerCase());
+  const found = [exact, whole, /[*?[{]/.test(word) ? matching(scope, word) : []].find(({ length }) => length > 0) ?? [];
+  const [migration, other] = new Set(found.map((owned) => owned.migration));
+  if (!migration) throw new Refusal(`A change needs a task's full name. ${noSuchTask(scope, word).message}`);
+  if (other)
+    throw new Refusal(
+      `\`${word}\` takes in tasks of both ${migration.name} and ${other.name}. Change one migration at a time.`,
+    );
+  if (exact.length === 0 && scope.unknown.length > 0)
+    throw new Refusal(
+      `Not every task can be seen, so \`${word}\` may miss some. Name each one. ${scope.unknown.join(' ')}`,
+    );
+
+  const tasks = found.map(({ task }) => task);
+  await requireOperator(context, [migration]);
+  await requireSoleOwner(context, migration, tasks);
+  return { migration, tasks, asGroup: exact.length === 0 };
+}
+
+export async function taskToChange(context: ChannelContext, name: string): Promise<Required<OwnedTask>> {
+  const { migration, tasks, asGroup } = await tasksToChange(context, name);
+  const [task] = tasks;
+  if (!task || asGroup)
+    throw new Refusal(`That takes one task, by its full name: ${some(tasks.map((each) => each.name))}.`);
+  return { task, migration };
 }
 
 /** Every click is checked afresh, against the config as it is now. */

@@ -1,25 +1,103 @@
+// The one way from a command to a change: look afresh, work out the Run, and post its preview.
+import { directionParts, directions } from '../src/dms/direction.ts';
+import type { Endpoint } from '../src/dms/endpoint.ts';
 import { latencyMetrics } from '../src/dms/metrics.ts';
-import type { Migration } from '../src/dms/migration.ts';
-import { type Snapshot, withSettings } from '../src/dms/snapshot.ts';
+import { type Migration, ownedBy } from '../src/dms/migration.ts';
+import { Refusal } from '../src/dms/refusal.ts';
+import type { Settings } from '../src/dms/settings/values.ts';
+import { need, type Snapshot } from '../src/dms/snapshot.ts';
+import type { Task } from '../src/dms/task.ts';
+import { some } from '../src/dms/units.ts';
+import { planEndpointChange } from '../src/runs/proposals/endpoint.ts';
 import { refuseToEraseOthersRows } from '../src/runs/proposals/other-writers.ts';
-import { type Proposal, previewParts, toRun } from '../src/runs/proposals/proposal.ts';
+import { type Plan, type PlanPart, refuseTooMany, toRun } from '../src/runs/proposals/plan.ts';
+import { isPlainStop, type Propose, previewParts, refuseIfHeld } from '../src/runs/proposals/proposal.ts';
 import type { Run } from '../src/runs/run.ts';
 import { runView } from '../src/runs/views.ts';
-import { taskToChange } from './access.ts';
-import { type ChannelContext, type Reply, snapshotOf } from './command.ts';
+import { type Chosen, requireSoleOwner, tasksToChange } from './access.ts';
+import type { ChannelContext, Reply } from './command.ts';
 
 export const runReply = (run: Run): Reply => ({ data: run, view: runView(run), to: 'nobody' });
 
-/** The one way from a command to a change: look afresh, work out the Run, and post its preview. */
-export async function preview(
+export function lookAt({ dms }: ChannelContext, tasks: Task[]): Promise<Snapshot[]> {
+  refuseTooMany(tasks.length);
+  return dms.collect(tasks, previewParts, { metrics: latencyMetrics });
+}
+
+export async function post(context: ChannelContext, migration: Migration, plan: Plan): Promise<Reply> {
+  for (const { snapshot, proposal } of plan.parts) refuseIfHeld(snapshot, proposal);
+  const loading = plan.parts.filter(({ proposal }) => !isPlainStop(proposal));
+  await refuseToEraseOthersRows(
+    context.dms,
+    loading.map(({ snapshot, proposal }) => ({ snapshot: proposal.after ?? snapshot, loads: proposal.mayLoad ?? [] })),
+  );
+  const texts = plan.parts.flatMap(({ proposal }) => proposal.texts ?? []);
+  return runReply(await context.runs.propose(toRun(plan, migration, context.request, context.clock.now()), texts));
+}
+
+/** Telling a reverse task takes all of the migration's tasks, not only those that a glob picks. */
+async function reverseTasks(context: ChannelContext, migration: Migration): Promise<Set<string>> {
+  const all = (await context.scope()).tasks.filter((owned) => owned.migration === migration).map(({ task }) => task);
+  const snapshots = await context.dms.collect(all, directionParts);
+  for (const snapshot of snapshots) need(snapshot, 'endpoints');
+  const directionOf = directions(snapshots, migration);
+  return new Set(snapshots.filter((snapshot) => directionOf(snapshot) === 'reverse').map(({ task }) => task.arn));
+}
+
+/** Of a group, a task that the change does not suit is left out, and the preview says why. */
+export async function previewChosen(context: ChannelContext, chosen: Chosen, propose: Propose): Promise<Reply> {
+  const { migration, tasks, asGroup } = chosen;
+  const [snapshots, reverse] = await Promise.all([
+    lookAt(context, tasks),
+    asGroup ? reverseTasks(context, migration) : undefined,
+  ]);
+  const parts: PlanPart[] = [];
+  const leftOut: string[] = [];
+  for (const snapshot of snapshots) {
+    try {
+      if (reverse?.has(snapshot.task.arn))
+        throw new Refusal(`${snapshot.task.name} is a reverse task, and is changed only by name.`);
+      const proposal = propose(snapshot, migration);
+      refuseIfHeld(snapshot, proposal);
+      parts.push({ snapshot, proposal });
+    } catch (error) {
+      if (!(error instanceof Refusal) || tasks.length === 1) throw error;
+      leftOut.push(error.message);
+    }
+  }
+  if (parts.length === 0)
+    throw new Refusal(`That suits none of the ${tasks.length} tasks. ${leftOut.slice(0, 5).join(' ')}`);
+  return post(context, migration, { parts, facts: leftOut.length > 0 ? [['Left out', leftOut.join(' ')]] : [] });
+}
+
+/** `word` is a task's full name, a glob or a migration. */
+export const preview = async (context: ChannelContext, word: string, propose: Propose): Promise<Reply> =>
+  previewChosen(context, await tasksToChange(context, word), propose);
+
+export async function previewEndpoint(
   context: ChannelContext,
-  name: string,
-  propose: (snapshot: Snapshot, migration: Migration) => Proposal,
+  migration: Migration,
+  endpoint: Endpoint,
+  settings: Settings,
 ): Promise<Reply> {
-  const { task, migration } = await taskToChange(context, name);
-  const snapshot = await snapshotOf(context, task, previewParts, { metrics: latencyMetrics });
-  const proposal = propose(snapshot, migration);
-  if (!proposal.isStop)
-    await refuseToEraseOthersRows(context.dms, withSettings(snapshot, proposal.settings), proposal.mayLoad ?? []);
-  return runReply(await context.runs.propose(toRun(proposal, snapshot, migration, context.request)));
+  if (!migration.endpointChanges) {
+    throw new Refusal(
+      `That is a setting of the endpoint ${endpoint.name}, and the config does not let the bot change endpoints. Add \`endpointChanges: true\` to ${migration.name}.`,
+    );
+  }
+  const { tasks, unknown } = await context.dms.listTasks(migration.account);
+  if (unknown.length > 0) throw new Refusal(`Cannot tell which tasks use ${endpoint.name}. ${unknown.join(' ')}`);
+  const users = tasks.filter((task) => task[`${endpoint.side}Arn`] === endpoint.arn);
+  const isOurs = ownedBy(migration);
+  const strangers = users.filter((task) => !isOurs(task)).map(({ name }) => name);
+  if (strangers.length > 0) {
+    throw new Refusal(
+      `${endpoint.name} is also used by ${some(strangers)}, outside ${migration.name}. A change stops every task that uses it, so give ${migration.name} an endpoint of its own.`,
+    );
+  }
+  await requireSoleOwner(context, migration, users);
+  const snapshots = await lookAt(context, users);
+  // The approval is for the endpoint as these snapshots have it.
+  const [current = endpoint] = snapshots.map((snapshot) => need(snapshot, 'endpoints')[endpoint.side]);
+  return post(context, migration, planEndpointChange(current, settings, snapshots, migration));
 }

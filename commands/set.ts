@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { readAssignments } from '../src/dms/settings/assignments.ts';
-import { proposeSet } from '../src/runs/proposals/set.ts';
+import { proposeChange } from '../src/runs/proposals/set.ts';
 import { preview } from './change.ts';
 import { channelCommand } from './command.ts';
 
@@ -15,6 +15,6 @@ export const set = channelCommand({
   args: z.tuple([z.string(), z.string()], z.string()),
   run([name, ...assignments], context) {
     const wanted = readAssignments(assignments);
-    return preview(context, name, (snapshot, migration) => proposeSet(snapshot, migration, wanted));
+    return preview(context, name, (snapshot, migration) => proposeChange(snapshot, migration, { settings: wanted }));
   },
 });

@@ -7,6 +7,17 @@ import {
   typedSettings,
 } from '../dms/settings/endpoint-catalogue.ts';
 import type { Value } from '../dms/settings/setting.ts';
+import type { Settings } from '../dms/settings/values.ts';
+import { ServiceError } from '../ports.ts';
+
+/** Off and on, for the attributes that the DMS guide does not write as false and true. */
+const switchWords: Record<string, [string, string]> = {
+  useLogminerReader: ['N', 'Y'],
+  useBfile: ['N', 'Y'],
+  useDirectPathFullLoad: ['N', 'Y'],
+  archivedLogsOnly: ['N', 'Y'],
+  multiSubnetFailover: ['No', 'Yes'],
+};
 
 /** `name=value;name=value`, by lower-case name. It can hold a password, so it must not leave this edge. */
 function connectionAttributes(text = ''): Map<string, string> {
@@ -26,12 +37,44 @@ function typed({ default: usual, choices }: EndpointSetting, raw: unknown): Valu
   return /^[\w$]{1,63}$/.test(text) ? text : undefined;
 }
 
+/** A connect script can hold semicolons of its own, so the text is edited in place and never rebuilt. */
+function withAttribute(text: string, name: string, value: Value): string {
+  const pair = `${name}=${typeof value === 'boolean' ? (switchWords[name] ?? ['false', 'true'])[Number(value)] : value}`;
+  const old = new RegExp(`(?<=^|;)\\s*${name}\\s*=[^;]*`, 'gi');
+  return text.match(old) ? text.replace(old, () => pair) : [text.replace(/;\s*$/, ''), pair].filter(Boolean).join(';');
+}
+
+/** Which of an attribute and its typed member wins is not documented, so one that is there has to change too. */
+const livesInAttributes = ({ member, path }: EndpointSetting, raw: RawEndpoint) =>
+  !member || connectionAttributes(raw.ExtraConnectionAttributes).has(path.toLowerCase());
+
+const holdsSecret = (raw: RawEndpoint) =>
+  /pass(word|wd|phrase)|pwd|secret\w*key|token|credential|identified\s+by/i.test(raw.ExtraConnectionAttributes ?? '');
+
+const blockOf = (engine: string) => Object.entries(typedSettings).find(([name]) => name === engine)?.[1];
+
+/** The members of a ModifyEndpoint request that make this change, and no others: nothing else is echoed. */
+export function endpointChange(raw: RawEndpoint, side: Side, engine: string, change: Settings) {
+  const members: Settings = {};
+  let attributes: string | undefined;
+  for (const setting of endpointSettingsFor(side, engine)) {
+    const value = change[setting.path];
+    if (value === undefined) continue;
+    if (setting.member) members[setting.member] = value;
+    if (!livesInAttributes(setting, raw)) continue;
+    if (holdsSecret(raw)) throw new ServiceError('Its connection attributes hold a credential.', 'refused');
+    attributes = withAttribute(attributes ?? raw.ExtraConnectionAttributes ?? '', setting.path, value);
+  }
+  const block = Object.keys(members).length > 0 && blockOf(engine);
+  return { ExtraConnectionAttributes: attributes, ...(block && { [block]: members }) };
+}
+
 export function readEndpointSettings(
   raw: RawEndpoint,
   side: Side,
   engine: string,
-): Pick<Endpoint, 'settings' | 'usesAsm' | 'skipsForeignKeys'> {
-  const block = Object.entries(typedSettings).find(([name]) => name === engine)?.[1];
+): Pick<Endpoint, 'settings' | 'besideSecret' | 'usesAsm' | 'skipsForeignKeys'> {
+  const block = blockOf(engine);
   const members = new Map<string, unknown>(Object.entries((block && raw[block]) ?? {}));
   const attributes = connectionAttributes(raw.ExtraConnectionAttributes);
   const settings = endpointSettingsFor(side, engine).flatMap((setting) => {
@@ -41,6 +84,9 @@ export function readEndpointSettings(
   });
   return {
     settings: Object.fromEntries(settings),
+    besideSecret: holdsSecret(raw)
+      ? endpointSettingsFor(side, engine).flatMap((setting) => (livesInAttributes(setting, raw) ? setting.path : []))
+      : undefined,
     usesAsm: attributes.has('asm_server') || Boolean(members.get('AsmServer')),
     skipsForeignKeys: /foreign_key_checks\s*=\s*0|session_replication_role\s*(=|to)\s*'?replica/i.test(
       `${raw.ExtraConnectionAttributes} ${members.get('AfterConnectScript')}`,

@@ -1,60 +1,115 @@
 import {
+  DescribeEndpointsCommand,
+  ModifyEndpointCommand,
   ModifyReplicationConfigCommand,
   ModifyReplicationTaskCommand,
+  ReloadReplicationTablesCommand,
+  ReloadTablesCommand,
   StartReplicationCommand,
   StartReplicationTaskCommand,
   StopReplicationCommand,
   StopReplicationTaskCommand,
+  TestConnectionCommand,
 } from '@aws-sdk/client-database-migration-service';
+import { engineFamily } from '../dms/endpoint.ts';
 import { nest } from '../dms/settings/values.ts';
-import type { DmsWriter, Write } from '../ports.ts';
+import type { Task } from '../dms/task.ts';
+import { type DmsWriter, ServiceError, type Write } from '../ports.ts';
 import type { Clients, ClientsFor } from './clients.ts';
+import { endpointChange } from './endpoint-settings.ts';
 import { call } from './errors.ts';
 
-type Send = (dms: Clients['dmsOnce'], arn: string, write: Write) => Promise<unknown>;
+type Send<Call> = (clients: Clients, task: Task, write: Extract<Write, { call: Call }>) => Promise<unknown>;
 
-const provisioned: Send = (dms, ReplicationTaskArn, write) => {
-  switch (write.call) {
-    case 'start':
-      return call('dms:StartReplicationTask', () =>
-        dms.send(new StartReplicationTaskCommand({ ReplicationTaskArn, StartReplicationTaskType: write.type })),
-      );
-    case 'stop':
-      return call('dms:StopReplicationTask', () => dms.send(new StopReplicationTaskCommand({ ReplicationTaskArn })));
-    case 'modify':
-      return call('dms:ModifyReplicationTask', () =>
-        dms.send(
-          new ModifyReplicationTaskCommand({
-            ReplicationTaskArn,
-            ReplicationTaskSettings: JSON.stringify(nest(write.settings)),
-          }),
+const start: Send<'start'> = ({ dmsOnce }, { arn, serverless }, { type, from }) => {
+  const CdcStartTime = from === undefined ? undefined : new Date(from);
+  return serverless
+    ? call('dms:StartReplication', () =>
+        dmsOnce.send(
+          new StartReplicationCommand({ ReplicationConfigArn: arn, StartReplicationType: type, CdcStartTime }),
+        ),
+      )
+    : call('dms:StartReplicationTask', () =>
+        dmsOnce.send(
+          new StartReplicationTaskCommand({ ReplicationTaskArn: arn, StartReplicationTaskType: type, CdcStartTime }),
         ),
       );
-  }
 };
 
-const serverless: Send = (dms, ReplicationConfigArn, write) => {
-  switch (write.call) {
-    case 'start':
-      return call('dms:StartReplication', () =>
-        dms.send(new StartReplicationCommand({ ReplicationConfigArn, StartReplicationType: write.type })),
-      );
-    case 'stop':
-      return call('dms:StopReplication', () => dms.send(new StopReplicationCommand({ ReplicationConfigArn })));
-    case 'modify':
-      return call('dms:ModifyReplicationConfig', () =>
-        dms.send(
-          new ModifyReplicationConfigCommand({
-            ReplicationConfigArn,
-            ReplicationSettings: JSON.stringify(nest(write.settings)),
-          }),
+const stop: Send<'stop'> = ({ dmsOnce }, { arn, serverless }) =>
+  serverless
+    ? call('dms:StopReplication', () => dmsOnce.send(new StopReplicationCommand({ ReplicationConfigArn: arn })))
+    : call('dms:StopReplicationTask', () => dmsOnce.send(new StopReplicationTaskCommand({ ReplicationTaskArn: arn })));
+
+const modify: Send<'modify'> = ({ dmsOnce }, { arn, serverless }, { settings, mappings: TableMappings }) => {
+  const json = Object.keys(settings).length > 0 ? JSON.stringify(nest(settings)) : undefined;
+  return serverless
+    ? call('dms:ModifyReplicationConfig', () =>
+        dmsOnce.send(
+          new ModifyReplicationConfigCommand({ ReplicationConfigArn: arn, ReplicationSettings: json, TableMappings }),
+        ),
+      )
+    : call('dms:ModifyReplicationTask', () =>
+        dmsOnce.send(
+          new ModifyReplicationTaskCommand({ ReplicationTaskArn: arn, ReplicationTaskSettings: json, TableMappings }),
         ),
       );
-  }
 };
+
+const reload: Send<'reload' | 'revalidate'> = ({ dmsOnce }, { arn, serverless }, write) => {
+  const request = {
+    TablesToReload: write.tables.map(({ schema, name }) => ({ SchemaName: schema, TableName: name })),
+    ReloadOption: write.call === 'reload' ? ('data-reload' as const) : ('validate-only' as const),
+  };
+  return serverless
+    ? call('dms:ReloadReplicationTables', () =>
+        dmsOnce.send(new ReloadReplicationTablesCommand({ ReplicationConfigArn: arn, ...request })),
+      )
+    : call('dms:ReloadTables', () => dmsOnce.send(new ReloadTablesCommand({ ReplicationTaskArn: arn, ...request })));
+};
+
+/** The connection attributes are one string, which never leaves this edge. So it is read here, to be edited. */
+const modifyEndpoint: Send<'modify-endpoint'> = async ({ dms, dmsOnce }, task, { side, settings }) => {
+  const EndpointArn = task[`${side}Arn`];
+  const { Endpoints = [] } = await call('dms:DescribeEndpoints', () =>
+    dms.send(new DescribeEndpointsCommand({ Filters: [{ Name: 'endpoint-arn', Values: [EndpointArn] }] })),
+  );
+  const raw = Endpoints.find((endpoint) => endpoint.EndpointArn === EndpointArn);
+  if (!raw) throw new ServiceError('DMS no longer lists the endpoint.', 'refused');
+  const change = endpointChange(raw, side, engineFamily(raw.EngineName ?? ''), settings);
+  // With ExactSettings on, DMS would discard every setting that is not sent.
+  return call('dms:ModifyEndpoint', () =>
+    dmsOnce.send(new ModifyEndpointCommand({ EndpointArn, ExactSettings: false, ...change })),
+  );
+};
+
+const testConnection: Send<'test-connection'> = ({ dmsOnce }, task, { side }) =>
+  call('dms:TestConnection', () =>
+    dmsOnce.send(
+      new TestConnectionCommand({ ReplicationInstanceArn: task.instanceArn, EndpointArn: task[`${side}Arn`] }),
+    ),
+  );
+
+function send(clients: Clients, task: Task, write: Write): Promise<unknown> {
+  switch (write.call) {
+    case 'start':
+      return start(clients, task, write);
+    case 'stop':
+      return stop(clients, task, write);
+    case 'modify':
+      return modify(clients, task, write);
+    case 'reload':
+    case 'revalidate':
+      return reload(clients, task, write);
+    case 'modify-endpoint':
+      return modifyEndpoint(clients, task, write);
+    case 'test-connection':
+      return testConnection(clients, task, write);
+  }
+}
 
 export const dmsWriter =
   (clientsFor: ClientsFor): DmsWriter =>
-  async (task, write) => {
-    await (task.serverless ? serverless : provisioned)(clientsFor(task.account).dmsOnce, task.arn, write);
+  async (task, write, approver) => {
+    await send(clientsFor(task.account, approver), task, write);
   };

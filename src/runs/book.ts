@@ -1,17 +1,24 @@
 import { z } from 'zod';
 import type { History } from '../dms/history.ts';
 import type { Task } from '../dms/task.ts';
+import { trailSchema } from '../dms/trail.ts';
 import type { Store } from '../ports.ts';
-import { records } from '../records.ts';
-import { hasEnded, isUnderWay, type Run, runSchema } from './run.ts';
+import { blobs, records } from '../records.ts';
+import { hasBegun, hasEnded, hasWriteInFlight, isUnderWay, type Run, runSchema, stepOf } from './run.ts';
+import { withRun } from './trail.ts';
 
 export type RunBook = ReturnType<typeof runBook>;
+
+/** A paused Run records no new intent, so a stop may take its lock as soon as its last write has settled. */
+const givesWay = (holder: Run, to: Run) =>
+  hasEnded(holder) || (to.isStop && Boolean(holder.pausedBy) && !hasWriteInFlight(holder));
 
 /** Runs are kept for good, as the audit trail. A small index names those that still need a worker. */
 export function runBook(store: Store) {
   const runs = records(store, 'run', runSchema);
   const index = records(store, 'open-run', z.string());
   const locks = records(store, 'lock', z.string());
+  const trails = records(store, 'trail', trailSchema.extend({ arn: z.string() }));
 
   const open = async () => (await Promise.all((await index.list()).map(runs.get))).filter((run) => run !== undefined);
 
@@ -21,8 +28,11 @@ export function runBook(store: Store) {
 
   return {
     get: runs.get,
+    /** Oldest first. */
+    all: () => runs.list(),
     open,
     unlock,
+    texts: blobs(store),
 
     /** A redelivered command has the same id, and finds its Run already here. */
     async add(run: Run): Promise<Run> {
@@ -38,8 +48,14 @@ export function runBook(store: Store) {
         return run;
       }),
 
-    async close({ id }: Run): Promise<void> {
-      await index.update(id, () => undefined);
+    async close(run: Run): Promise<void> {
+      const touched = hasBegun(run) ? run.tasks : [];
+      await Promise.all(
+        touched.map((task) =>
+          trails.update(task.arn, (trail) => ({ ...withRun(trail ?? {}, run, task), arn: task.arn })),
+        ),
+      );
+      await index.update(run.id, () => undefined);
     },
 
     /** All or none, in ARN order, so that two Runs cannot each hold what the other needs. Gives the Run in the way. */
@@ -48,7 +64,7 @@ export function runBook(store: Store) {
         let rival: Run | undefined;
         await locks.update(arn, async (holder) => {
           const other = holder && holder !== run.id ? await runs.get(holder) : undefined;
-          rival = other && !hasEnded(other) ? other : undefined;
+          rival = other && !givesWay(other, run) ? other : undefined;
           return rival ? holder : run.id;
         });
         if (rival) return unlock(run).then(() => rival);
@@ -57,18 +73,28 @@ export function runBook(store: Store) {
     },
 
     async history(tasks: Task[]): Promise<Map<string, History>> {
-      const underWay = (await open()).filter(isUnderWay);
-      const summary = ({ id, title, steps }: Run) => ({
-        id,
-        title,
-        conductsStops: steps.some(({ action }) => action.kind === 'pass-stop'),
-      });
-      return new Map(
-        tasks.map(({ arn }) => [
-          arn,
-          { runs: underWay.filter((run) => run.tasks.some((task) => task.arn === arn)).map(summary) },
-        ]),
-      );
+      // In this order: a Run leaves the index only after its trail is stored, so one read or the other has it.
+      const current = await open();
+      const stored = new Map((await trails.list()).map(({ arn, ...trail }) => [arn, trail]));
+      const historyOf = (arn: string): History => {
+        const own = current.flatMap((run) =>
+          run.tasks.filter((task) => task.arn === arn).map((task) => ({ run, task })),
+        );
+        return {
+          ...own
+            .filter(({ run }) => hasBegun(run))
+            .reduce((trail, { run, task }) => withRun(trail, run, task), stored.get(arn) ?? {}),
+          runs: own
+            .filter(({ run }) => isUnderWay(run))
+            .map(({ run }) => ({
+              id: run.id,
+              title: run.title,
+              conductsStops: Boolean(stepOf(run, 'pass-stop')),
+              exclusive: run.exclusive,
+            })),
+        };
+      };
+      return new Map(tasks.map(({ arn }) => [arn, historyOf(arn)]));
     },
   };
 }

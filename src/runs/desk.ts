@@ -1,14 +1,17 @@
 import { Refusal } from '../dms/refusal.ts';
 import type { Chat, Clock, Queue } from '../ports.ts';
 import type { RunBook } from './book.ts';
-import { currentStep, hasEnded, isUnderWay, needsSecondPerson, openQuestions, type Run } from './run.ts';
+import { isUnderWay, needsSecondPerson, openQuestions, type Run } from './run.ts';
 import { show } from './show.ts';
-import { end } from './transitions.ts';
+import { cancel, end } from './transitions.ts';
 import { doneToken } from './views.ts';
 
 export type Desk = ReturnType<typeof runDesk>;
 
-const SECOND_PERSON = 'This can lose data, so it takes two people: another operator has to do this.';
+function requireSecondPerson(run: Run, user: string, risky: boolean): void {
+  if (user === run.askedBy && needsSecondPerson(run, risky))
+    throw new Refusal('This can lose data, so it takes two people: another operator has to do this.');
+}
 
 /** What people do to Runs. Each is one conditional write, so a double click counts once; a worker does the rest. */
 export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Queue; chat: Chat; clock: Clock }) {
@@ -20,20 +23,23 @@ export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Qu
 
   return {
     get: book.get,
+    all: book.all,
+    open: book.open,
+    text: book.texts.get,
 
-    async propose(draft: Run): Promise<Run> {
+    /** `texts` are the blobs that the Run names. */
+    async propose(draft: Run, texts: string[] = []): Promise<Run> {
+      await Promise.all([...new Set(texts)].map(book.texts.put));
       const run = await book.add(draft);
       if (run.message) return run;
       try {
         await show({ chat }, run, (edit) => book.change(run.id, edit));
       } catch (error) {
         // A preview that nobody saw must not turn up later.
-        await book.change(
-          run.id,
-          (unseen) =>
-            unseen.state === 'proposed' && end(unseen, 'cancelled', clock.now(), 'The preview could not be posted.'),
-        );
-        await book.close(run);
+        const unseen = await book.change(run.id, (latest) => {
+          if (latest.state === 'proposed') end(latest, 'cancelled', clock.now(), 'The preview could not be posted.');
+        });
+        if (!isUnderWay(unseen)) await book.close(unseen);
         throw error;
       }
       return run;
@@ -46,8 +52,7 @@ export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Qu
         }
         if (run.state !== 'proposed')
           throw new Refusal(`That Run is ${isUnderWay(run) ? 'approved' : run.state} already.`);
-        if (user === run.askedBy && needsSecondPerson(run, run.preview.risks.length > 0))
-          throw new Refusal(SECOND_PERSON);
+        requireSecondPerson(run, user, run.preview.risks.length > 0);
         run.state = 'approved';
         run.events.push({ at: now, what: 'approved', by: user, text: run.title });
       }),
@@ -57,29 +62,15 @@ export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Qu
         const questions = openQuestions(run);
         if (questions.length === 0 || token !== doneToken(run))
           throw new Refusal('That step is no longer waiting for Done.');
-        if (
-          user === run.askedBy &&
-          needsSecondPerson(
-            run,
-            questions.some(({ risky }) => risky),
-          )
-        )
-          throw new Refusal(SECOND_PERSON);
-        for (const { arn, key, title } of questions) {
-          const outcome = currentStep(run)?.outcomes[arn];
-          if (outcome) Object.assign(outcome, { question: undefined, answered: [...outcome.answered, key] });
+        for (const { outcome, key, title, risky } of questions) {
+          requireSecondPerson(run, user, risky);
+          outcome.question = undefined;
+          outcome.answers.push({ key, by: user, at: now });
           run.events.push({ at: now, what: 'answered', by: user, text: title });
         }
         run.pausedBy = undefined;
       }),
 
-    cancel: (id: string, user: string): Promise<Run> =>
-      touch(id, (run, now) => {
-        if (hasEnded(run)) throw new Refusal(`That Run is ${run.state} already.`);
-        run.events.push({ at: now, what: 'cancelled', by: user, text: run.title });
-        // A second tap must not call off the clean-up that the first one began, unless that waits for a person too.
-        if (run.cancelledAtStep === undefined || openQuestions(run).length > 0) run.cancelledAtStep = run.cursor;
-        if (run.state === 'proposed' || run.state === 'approved') end(run, 'cancelled', now);
-      }),
+    cancel: (id: string, user: string): Promise<Run> => touch(id, (run, now) => cancel(run, user, now)),
   };
 }

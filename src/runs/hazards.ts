@@ -9,9 +9,15 @@ import type { RunTask } from './run.ts';
 /** The tables that a start would load from row 0. `any` when they cannot be named. */
 export type Loads = 'any' | string[];
 
-export function tablesToLoad({ task, tables }: Snapshot): Loads {
+/** A Run has widened the mappings since the task last ran. */
+const awaitsNewTables = ({ task, history }: Snapshot) =>
+  task.startedAt !== undefined && history.value?.addsTablesAfter === task.startedAt;
+
+export function tablesToLoad(snapshot: Snapshot): Loads {
+  const { task, tables } = snapshot;
   if (neverRan(task)) return 'any';
   if (!hasLoad(task)) return [];
+  if (awaitsNewTables(snapshot)) return 'any';
   // No statistics after a run means that it failed before it listed its tables, or that they are lost.
   if (!tables.value?.length) return 'any';
   const names = unfinished(tables.value).map(fullName);
@@ -40,6 +46,9 @@ export function prepEffect(snapshot: Snapshot): string {
 }
 
 export function reloadRisk(snapshot: Snapshot, loads = tablesToLoad(snapshot)): string {
+  if (awaitsNewTables(snapshot)) {
+    return `The tables added to the mappings of ${snapshot.task.name}, and any unfinished ones, will load on resume. ${prepEffect(snapshot)}`;
+  }
   const which =
     loads === 'any'
       ? `The unfinished tables of ${snapshot.task.name} cannot be named (${snapshot.tables.missing ?? 'DMS lists none'}). Any there are`
@@ -52,3 +61,5 @@ export const plannedStopKey = (task: Task): string | undefined => {
   const stop = plannedStop(task);
   return stop && `stop-${stop}@${task.stoppedAt}`;
 };
+
+export const SEALED = 'sealed by a cutover, and only `cutover rollback` lifts that.';

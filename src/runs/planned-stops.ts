@@ -1,9 +1,10 @@
 import { type PlannedStop, plannedStop } from '../dms/phase.ts';
 import { inForce } from '../dms/settings/values.ts';
-import { timeLeftInWords } from '../dms/signals.ts';
+import { timeLeft, timeLeftInWords } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState } from '../dms/tables.ts';
-import { plural, some } from '../dms/units.ts';
+import { hasCdc, isRunning } from '../dms/task.ts';
+import { duration, HOUR, MINUTE, plural, some } from '../dms/units.ts';
 import { present } from '../view/view.ts';
 import { plannedStopKey } from './hazards.ts';
 import type { Question } from './run.ts';
@@ -16,20 +17,48 @@ export function workAtStop(stop: PlannedStop, { settings }: Snapshot): string {
     : 'Add procedures and views on the target now. Triggers wait for cutover, and so do foreign keys under batch apply.';
 }
 
+/** The most time that the task can have left to resume. With source lag unknown, retention is still a bound. */
+export function mostTimeLeft(snapshot: Snapshot, logRetention: number | undefined): number {
+  const { task, at } = snapshot;
+  const stoppedFor = isRunning(task) ? 0 : at - (task.stoppedAt ?? at);
+  const retained = logRetention !== undefined && hasCdc(task) ? logRetention - stoppedFor : Infinity;
+  return Math.min(retained, ...timeLeft(snapshot, logRetention).limits.map(({ ms }) => ms));
+}
+
+const REMIND_AT = [0, 15 * MINUTE, HOUR, 4 * HOUR, 12 * HOUR];
+const REMIND_BLIND_EVERY = 4 * HOUR;
+
+/** Its wording changes only when a mark is passed, and each wording is said once. */
+export function reminder({ snapshot, run }: Look): string | undefined {
+  const { task, at } = snapshot;
+  const left = mostTimeLeft(snapshot, run.logRetention);
+  const mark = REMIND_AT.find((limit) => left <= limit);
+  if (mark === 0) return `${task.name} has been stopped past its limit, and may no longer be able to resume.`;
+  if (mark) return `${task.name} has under ${duration(mark)} left to resume.`;
+  const waited = Math.floor((at - (task.stoppedAt ?? at)) / REMIND_BLIND_EVERY) * REMIND_BLIND_EVERY;
+  return run.logRetention === undefined && waited > 0
+    ? `${task.name} has waited ${duration(waited)}. No \`logRetention\` is configured, so check that the source still has its logs.`
+    : undefined;
+}
+
 /** Undefined unless the task is at a planned stop. */
 export function stopQuestion({ snapshot, run }: Look): Question | undefined {
-  const { task, tables } = snapshot;
+  const { task, tables, settings } = snapshot;
   const stop = plannedStop(task);
   if (!stop) return undefined;
   const errored = inState(tables.value ?? [], 'errored').map(fullName);
   const failed = Math.max(errored.length, task.load?.errored ?? 0);
+  const isLast = stop === 1 && settings.value && !inForce(settings.value, 'StopTaskCachedChangesApplied');
   return {
-    key: plannedStopKey(task) ?? '',
+    // A Done given before a table was seen to have failed was no decision about it.
+    key: `${plannedStopKey(task)}${failed > 0 ? ' with errors' : ''}`,
     title: `${task.name} is at planned stop ${stop} of 2`,
     lines: present([
       workAtStop(stop, snapshot),
-      failed > 0 && `${plural(failed, 'table')} did not load, and a resume will not retry them: ${some(errored)}`,
-      `Time left to resume: ${timeLeftInWords(snapshot, run.logRetention)}.`,
+      isLast && `There will be no second stop. For one, first \`set ${task.name} StopTaskCachedChangesApplied=on\`.`,
+      failed > 0 &&
+        `${plural(failed, 'table')} did not load: ${some(errored)}. A resume does not retry them. Go on without them and \`reload ${task.name} errored\` once it runs, or cancel.`,
+      `Time left to resume ${task.name}: ${timeLeftInWords(snapshot, run.logRetention)}.`,
     ]),
     button:
       failed > 0 ? 'resume without them' : (['indexes built, resume', 'objects added, resume'][stop - 1] ?? 'resume'),

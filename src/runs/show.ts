@@ -23,7 +23,10 @@ export async function show(
 
   const owed = run.events.filter(({ announce }) => announce);
   if (owed.length === 0) return;
-  await chat.post(run.channel, announcement(run, owed), { thread: message.id, broadcast: true });
+  await chat.post(run.channel, announcement(run, owed), {
+    thread: message.id,
+    broadcast: owed.some(({ what }) => what !== 'note'),
+  });
   await change((latest) => {
     for (const event of latest.events.slice(0, run.events.length)) event.announce = undefined;
   });

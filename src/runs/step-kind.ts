@@ -1,3 +1,4 @@
+import type { MetricName } from '../dms/metrics.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
 import { SECOND } from '../dms/units.ts';
 import type { Write } from '../ports.ts';
@@ -6,38 +7,69 @@ import type { Action, Outcome, Question, Run, RunTask } from './run.ts';
 /** Describe can lag behind the truth for this long. */
 export const STALE_FOR = 120 * SECOND;
 
-/** All that a step knows when it decides about one task. */
-export interface Look<A extends Action = Action> {
+/** All that a step knows when it decides. */
+export interface WholeLook<A extends Action = Action> {
   action: A;
-  snapshot: Snapshot;
+  /** Of every task of the Run that still exists. */
+  snapshots: Snapshot[];
   outcome: Outcome;
-  subject: RunTask;
   run: Run;
+  now: number;
 }
 
-export type Move =
-  | { do: 'finish' | 'skip'; note?: string; alarm?: string }
-  | { do: 'fail'; note: string }
-  /** Look again in seconds, holding the task's lock. */
-  | { do: 'poll'; note: string }
-  /** Look again at the next tick, with no lock. `afresh` forgets a write that has had its effect. */
-  | { do: 'watch'; note: string; progress?: number; alarm?: string; afresh?: boolean }
-  | { do: 'ask'; question: Question }
-  | { do: 'send'; write: Write };
+/** The same, for a step that decides about one task at a time. */
+export interface Look<A extends Action = Action> extends WholeLook<A> {
+  snapshot: Snapshot;
+  subject: RunTask;
+}
 
-/** A step decides and the engine acts, so every step is a pure function. */
-export interface StepKind<A extends Action> {
+interface Asides {
+  /** Said loudly, once for each wording. */
+  alarm?: string;
+  /** Put on record in the thread, each time that it is given. */
+  say?: string;
+  /** Kept in the outcome for the next look. */
+  memo?: Outcome['memo'];
+}
+
+export type Move = Asides &
+  (
+    | { do: 'finish' | 'skip'; note?: string }
+    | { do: 'fail'; note: string }
+    /** Look again in seconds, holding the task's lock. */
+    | { do: 'poll'; note: string; question?: Question }
+    /** Look again at the next tick, with no lock. `afresh` forgets a write that has had its effect. */
+    | { do: 'watch'; note: string; progress?: number; afresh?: boolean }
+    | { do: 'ask'; question: Question }
+    /** `mappings` is a blob whose text goes with a modify. */
+    | { do: 'send'; write: Write; mappings?: string; note?: string }
+  );
+
+interface Described<A extends Action> {
   label(action: A): string;
   /** What it needs to see besides the task, given how far it has got. */
   parts(outcome: Outcome | undefined): PartName[];
+  /** Besides the two latencies. */
+  metrics?: MetricName[];
+}
+
+/** A step decides and the engine acts, so every step is a pure function. */
+export interface StepKind<A extends Action> extends Described<A> {
+  whole?: undefined;
   decide(look: Look<A>): Move;
+}
+
+/** A step of the Run as a whole: a gate, or a person's work. It writes nothing, and may take as long as it likes. */
+export interface WholeStepKind<A extends Action> extends Described<A> {
+  whole: true;
+  decide(look: WholeLook<A>): Exclude<Move, { do: 'send' }>;
 }
 
 export type ActionOf<Kind> = Extract<Action, { kind: Kind }>;
 
 /** Nothing once a person has answered this very question. */
-export const ask = ({ outcome }: Look, question: Question): Move | undefined =>
-  outcome.answered.includes(question.key) ? undefined : { do: 'ask', question };
+export const ask = ({ outcome }: WholeLook, question: Question): Extract<Move, { do: 'ask' }> | undefined =>
+  outcome.answers.some(({ key }) => key === question.key) ? undefined : { do: 'ask', question };
 
 /** Whether a Describe that does not show the step's write, or the step before it, may merely be late. */
 export const mayBeStale = ({ snapshot, outcome }: Look): boolean =>

@@ -1,32 +1,37 @@
 // How one look at DMS changes a Run. There is no I/O here: the follower stores the result, then makes the calls.
+import { latencyMetrics, type MetricName } from '../dms/metrics.ts';
+import { Refusal } from '../dms/refusal.ts';
 import { type PartName, type Snapshot, unseen } from '../dms/snapshot.ts';
 import { isRunning, type Task } from '../dms/task.ts';
-import { duration, MINUTE, SECOND } from '../dms/units.ts';
+import { MINUTE } from '../dms/units.ts';
 import type { ServiceError, Write } from '../ports.ts';
-import { fingerprint, fingerprintParts, sighting } from './fingerprint.ts';
+import { fingerprint, fingerprintParts } from './fingerprint.ts';
+import { followUpsOf } from './follow-ups.ts';
+import { CALLED_OFF, nextMove, observe } from './moves.ts';
 import {
   allSteps,
-  currentStep,
-  isAborting,
+  hasAborted,
+  hasEnded,
   isUnderWay,
   type Outcome,
-  pendingTasks,
+  openQuestions,
+  outcomesOf,
+  type Position,
+  positions,
   type Run,
   type RunTask,
-  type Step,
+  stepOf,
 } from './run.ts';
 import { type Move, STALE_FOR } from './step-kind.ts';
 import { kindOf, labelOf } from './steps/index.ts';
 
-/** A first Serverless start takes up to twenty minutes. */
-const LONGEST_STEP = 45 * MINUTE;
 /** DMS has been seen to refuse a stop for a whole short load, and a start until a connection test ends. */
 const LONGEST_REFUSAL = 5 * MINUTE;
-const RETRY_AFTER = 4 * SECOND;
 
 export interface Intent {
   task: Task;
   write: Write;
+  mappings?: string;
   step: number;
   at: number;
 }
@@ -36,196 +41,172 @@ export function end(run: Run, state: Run['state'], now: number, note?: string, a
   run.events.push({ at: now, what: 'ended', text: [state, note].filter(Boolean).join(': '), announce });
 }
 
-/** Tasks that were running before, are not now, and that nobody asked to stop. */
+/** Tasks that were running before, are not now, and that nobody asked to leave stopped. */
 export const leftStopped = (run: Run): RunTask[] =>
-  run.isStop ? [] : run.tasks.filter(({ wasRunning, seen }) => wasRunning && !isRunning(seen));
+  run.isStop && !stepOf(run, 'resume')
+    ? []
+    : run.tasks.filter(({ wasRunning, seen }) => wasRunning && !isRunning(seen) && seen.words !== 'load complete');
 
 function conclude(run: Run, now: number): void {
-  const failed = allSteps(run).some((step) => Object.values(step.outcomes).some(({ result }) => result === 'failed'));
-  const state = failed ? 'failed' : run.cancelledAtStep === undefined ? 'done' : 'cancelled';
+  const failed = outcomesOf(allSteps(run)).some(({ result }) => result === 'failed');
+  const state = failed ? 'failed' : run.cancelled ? 'cancelled' : 'done';
+  // Whoever approved a long Run has stopped watching its message.
+  const tookLong = state === 'done' && outcomesOf(run.steps).some(({ since }) => now - since > LONGEST_REFUSAL);
   const peopleWaited = state === 'done' && run.events.some(({ what }) => what === 'question');
-  end(run, state, now, undefined, failed || peopleWaited || leftStopped(run).length > 0);
+  end(run, state, now, undefined, failed || tookLong || peopleWaited || leftStopped(run).length > 0);
+  run.followUps = followUpsOf(run, now);
 }
 
 export function pause(run: Run, by: string | undefined, why: string, now: number): void {
-  if (!isUnderWay(run) || run.pausedBy) return;
+  if (!isUnderWay(run) || run.pausedBy || (run.isStop && !stepOf(run, 'resume'))) return;
   run.pausedBy = by;
   run.events.push({ at: now, what: 'paused', by, text: why });
 }
 
-export function partsNeeded(run: Run): PartName[] {
-  if (run.state === 'approved') return [...fingerprintParts];
-  const step = currentStep(run);
-  return step
-    ? [...new Set(pendingTasks(run).flatMap(({ arn }) => kindOf(step.action).parts(step.outcomes[arn])))]
-    : [];
+export function cancel(run: Run, by: string | undefined, now: number): void {
+  if (hasEnded(run)) throw new Refusal(`That Run is ${run.state} already.`);
+  // A second tap must not call off the clean-up that the first one began, unless that waits for a person too.
+  const isCleanUpStuck = openQuestions(run).some(({ index }) => index >= run.steps.length);
+  if (run.cancelled && !isCleanUpStuck) return;
+  run.cancelled = isCleanUpStuck ? 'clean-up' : 'plan';
+  run.events.push({ at: now, what: 'cancelled', by, text: run.title });
+  if (run.state === 'proposed' || run.state === 'approved') end(run, 'cancelled', now);
+}
+
+export function needs(run: Run): { parts: PartName[]; metrics: MetricName[] } {
+  if (run.state === 'approved') return { parts: [...fingerprintParts, 'history'], metrics: [] };
+  const kinds = positions(run).map(({ step, owner }) => ({ kind: kindOf(step.action), outcome: step.outcomes[owner] }));
+  return {
+    parts: [...new Set(kinds.flatMap(({ kind, outcome }) => kind.parts(outcome)))],
+    metrics: [...new Set([...latencyMetrics, ...kinds.flatMap(({ kind }) => kind.metrics ?? [])])],
+  };
 }
 
 /** Under the locks and before the first step: is this still what was approved? */
-export function begin(run: Run, snapshots: Map<string, Snapshot>, now: number): void {
+export function begin(run: Run, snapshots: Snapshot[], now: number): void {
   for (const subject of run.tasks) {
-    const snapshot = snapshots.get(subject.arn);
+    const snapshot = snapshots.find(({ task }) => task.arn === subject.arn);
+    if (snapshot && observe(subject, snapshot) === 'stale') return;
     const current = snapshot ? fingerprint(snapshot) : { status: 'gone' };
     const changed = Object.keys(subject.fingerprint).filter(
       (part) => part in current && current[part] !== subject.fingerprint[part],
     );
-    if (snapshot) subject.seen = sighting(snapshot.task, now);
     if (changed.length > 0) {
       end(run, 'outdated', now, `The ${changed.join(' and ')} of ${subject.name} changed since the preview.`, true);
       return;
     }
-    const [blind] =
-      snapshot && !run.isStop
-        ? unseen(
-            snapshot,
-            fingerprintParts.filter((part) => part in subject.fingerprint),
-          )
-        : [];
+    const compared = fingerprintParts.filter((part) => part in subject.fingerprint);
+    const [blind] = snapshot && !run.isStop ? unseen(snapshot, [...compared, 'history']) : [];
     if (blind) {
       cannotSee(run, blind, now);
       return;
     }
   }
-  Object.assign(run, { state: 'acting', note: undefined, blindSince: undefined });
+  Object.assign(run, { state: 'acting', note: undefined, heldUpSince: undefined });
 }
 
-export function cannotSee(run: Run, reason: string, now: number): void {
-  run.note = `Cannot see DMS, and will keep trying. ${reason}`;
-  run.blindSince ??= now;
-  const { blindSince } = run;
-  const told = run.events.some(({ what, at }) => what === 'alarm' && at >= blindSince);
-  if (!told && now - blindSince > STALE_FOR)
-    run.events.push({ at: now, what: 'alarm', text: run.note, announce: true });
+/** What holds the whole Run up is on its message at once, and is said loudly if it lasts. */
+export function holdUp(run: Run, note: string, now: number): void {
+  run.note = note;
+  run.heldUpSince ??= now;
+  const { heldUpSince } = run;
+  const told = run.events.some(({ what, at }) => what === 'alarm' && at >= heldUpSince);
+  if (!told && now - heldUpSince > STALE_FOR) run.events.push({ at: now, what: 'alarm', text: note, announce: true });
 }
 
-/** A reply that shows an earlier start or stop than one already seen is out of date. */
-function observe(subject: RunTask, { task, at }: Snapshot): 'stale' | 'fresh' {
-  const seen = sighting(task, at);
-  if (seen.changedAt < subject.seen.changedAt && at - subject.seen.at < STALE_FOR) return 'stale';
-  if (seen.changedAt !== subject.seen.changedAt || seen.words !== subject.seen.words) subject.seen = seen;
-  return 'fresh';
-}
-
-/** A step's own move, unless a cancel, a pause or the time overrules it. */
-function nextMove(
-  run: Run,
-  { action }: Step,
-  subject: RunTask,
-  outcome: Outcome,
-  snapshot: Snapshot | undefined,
-): Move {
-  if (!snapshot) return { do: 'fail', note: 'The task no longer exists.' };
-  if (observe(subject, snapshot) === 'stale') return { do: 'poll', note: 'DMS shows an older state' };
-  const move = kindOf(action).decide({ action, snapshot, outcome, subject, run });
-
-  const cancelled = run.cancelledAtStep !== undefined && (!isAborting(run) || run.cancelledAtStep >= run.steps.length);
-  const settling = outcome.sent && ['poll', 'finish', 'fail'].includes(move.do);
-  if (cancelled && !settling) return { do: 'skip', note: 'cancelled' };
-
-  if (move.do === 'poll' && snapshot.at - (outcome.sent?.at ?? outcome.since) > LONGEST_STEP) {
-    return { do: 'fail', note: `After ${duration(LONGEST_STEP)}, ${move.note}.` };
-  }
-  if (move.do !== 'send') return move;
-  if (run.pausedBy && move.write.call !== 'stop') {
-    const lines = ['It does nothing more to the task unless you say so.'];
-    const title = `Paused, because ${subject.name} was stopped on request`;
-    return {
-      do: 'ask',
-      question: {
-        key: `paused-${run.events.findLastIndex(({ what }) => what === 'paused')}`,
-        title,
-        lines,
-        button: 'carry on',
-        risky: false,
-      },
-    };
-  }
-  return outcome.refused && snapshot.at - outcome.refused.last < RETRY_AFTER
-    ? { do: 'poll', note: outcome.note ?? '' }
-    : move;
-}
+export const cannotSee = (run: Run, reason: string, now: number): void =>
+  holdUp(run, `Cannot see DMS, and will keep trying. ${reason}`, now);
 
 const results = { finish: 'done', skip: 'skipped', fail: 'failed' } as const;
 
-function record(run: Run, step: Step, { name }: RunTask, outcome: Outcome, move: Move, now: number): void {
-  const alarm = 'alarm' in move ? move.alarm : undefined;
+function conclusion(run: Run, { step, owner }: Omit<Position, 'index'>, outcome: Outcome, now: number): void {
+  outcome.endedAt = now;
+  if (outcome.result === 'skipped' && (!outcome.note || outcome.note === CALLED_OFF)) return;
+  const name = run.tasks.find(({ arn }) => arn === owner)?.name;
+  const verdict = [outcome.result, outcome.note].filter(Boolean).join(', ');
+  run.events.push({ at: now, what: 'step', text: `${labelOf(step.action)}${name ? ` (${name})` : ''}: ${verdict}` });
+}
+
+function record(run: Run, position: Position, outcome: Outcome, move: Move, now: number): void {
+  const { alarm, say, memo = outcome.memo } = move;
   if (alarm && alarm !== outcome.alarm) run.events.push({ at: now, what: 'alarm', text: alarm, announce: true });
-  outcome.alarm = alarm;
+  if (say) run.events.push({ at: now, what: 'note', text: say, announce: true });
+  outcome.alarm = alarm ?? (move.do === 'watch' ? undefined : outcome.alarm);
+  outcome.memo = memo;
   outcome.note = 'note' in move ? move.note : undefined;
   outcome.progress = move.do === 'watch' ? move.progress : undefined;
 
-  if (move.do === 'ask') {
-    const isNew = move.question.key !== outcome.question?.key;
-    if (isNew) run.events.push({ at: now, what: 'question', text: move.question.title, announce: true });
-    outcome.question = move.question;
-  } else if (move.do === 'finish' || move.do === 'skip' || move.do === 'fail') {
+  if (move.do === 'finish' || move.do === 'skip' || move.do === 'fail') {
     outcome.result = results[move.do];
-    const text = `${labelOf(step.action)} (${name}): ${[outcome.result, outcome.note].filter(Boolean).join(', ')}`;
-    if (move.do !== 'skip' || (move.note && move.note !== 'cancelled'))
-      run.events.push({ at: now, what: 'step', text });
-  } else {
-    outcome.question = undefined;
-    if (move.do === 'watch' && move.afresh) outcome.sent = undefined;
+    conclusion(run, position, outcome, now);
+    return;
   }
+  const question = 'question' in move ? move.question : undefined;
+  if (question && question.key !== outcome.question?.key)
+    run.events.push({ at: now, what: 'question', text: question.title, announce: true });
+  outcome.question = question;
+  if (move.do === 'watch' && move.afresh) outcome.sent = undefined;
 }
 
-/** Takes the current step as far as these snapshots allow, and gives the writes whose intents it has recorded. */
-export function advance(run: Run, snapshots: Map<string, Snapshot>, now: number): Intent[] {
-  const step = currentStep(run);
+/** Takes each task as far as these snapshots allow, and gives the writes whose intents it has recorded. */
+export function advance(run: Run, snapshots: Snapshot[], now: number): Intent[] {
   const wasWaiting = run.state === 'waiting';
   const intents: Intent[] = [];
-  let acting = false;
-  Object.assign(run, { note: undefined, blindSince: undefined });
+  let isActing = false;
+  Object.assign(run, { note: undefined, heldUpSince: undefined });
 
-  for (const subject of pendingTasks(run)) {
-    const snapshot = snapshots.get(subject.arn);
-    if (!step) break;
-    const outcome = step.outcomes[subject.arn] ?? { since: now, answered: [] };
-    step.outcomes[subject.arn] = outcome;
-    const move = nextMove(run, step, subject, outcome, snapshot);
+  for (const position of positions(run)) {
+    const { step, index, owner } = position;
+    // An earlier task of this very pass may have failed, and taken the others with it.
+    if (!step.outcomes[owner] && index < run.steps.length && hasAborted(run, owner)) continue;
+    const outcome = step.outcomes[owner] ?? { since: now, answers: [] };
+    step.outcomes[owner] = outcome;
+    const move = nextMove(run, position, outcome, snapshots, now);
     const needsLock = move.do === 'send' || move.do === 'poll';
-    acting ||= needsLock;
+    isActing ||= needsLock;
     if (needsLock && wasWaiting) {
       // A waiting Run holds no locks. It takes them, and looks again.
-      outcome.since = now;
+      Object.assign(outcome, { since: now, refused: undefined });
       continue;
     }
-    record(run, step, subject, outcome, move, now);
-    if (move.do === 'send' && snapshot) {
-      outcome.sent = { at: now, accepted: false, startedAt: snapshot.task.startedAt };
-      intents.push({ task: snapshot.task, write: move.write, step: run.cursor, at: now });
+    record(run, position, outcome, move, now);
+    const task = snapshots.find(({ task }) => task.arn === owner)?.task;
+    if (move.do === 'send' && task) {
+      outcome.sent = { at: now, accepted: false, startedAt: task.startedAt };
+      intents.push({ task, write: move.write, mappings: move.mappings, step: index, at: now });
     }
   }
 
-  if (pendingTasks(run).length > 0) run.state = acting ? 'acting' : 'waiting';
-  while (currentStep(run) && pendingTasks(run).length === 0) run.cursor++;
-  if (!currentStep(run)) conclude(run, now);
+  const ahead = positions(run);
+  // Between two steps a Run stays as it is, so that it does not let go of a task that it has just stopped.
+  const isBetweenSteps = ahead.some(({ step, owner }) => !step.outcomes[owner]);
+  if (isActing || !isBetweenSteps) run.state = isActing ? 'acting' : 'waiting';
+  run.cursor = ahead[0]?.index ?? allSteps(run).length;
+  if (ahead.length === 0) conclude(run, now);
   return intents;
 }
 
-const callNames = (write: Write) => (write.call === 'start' ? write.type : write.call);
+const callName = (write: Write) => (write.call === 'start' ? write.type : write.call);
 
 /** Notes what DMS said to a write. With no clear answer the intent stays open, and the step watches for its effect. */
-export function settle(
-  run: Run,
-  { task, write, step, at }: Intent,
-  error: ServiceError | undefined,
-  now: number,
-): void {
-  const outcome = allSteps(run)[step]?.outcomes[task.arn];
-  if (outcome?.sent?.at !== at) return;
-  if (!outcome.refused || error?.outcome !== 'busy') {
+export function settle(run: Run, intent: Intent, error: ServiceError | undefined, now: number): void {
+  const { task, write, at } = intent;
+  const step = allSteps(run)[intent.step];
+  const outcome = step?.outcomes[task.arn];
+  if (!step || outcome?.sent?.at !== at) return;
+  if (!outcome.refused || error?.outcome !== 'busy')
     run.events.push({
       at: now,
       what: 'sent',
-      text: `${callNames(write)} (${task.name}): ${error?.message ?? 'accepted'}`,
+      text: `${callName(write)} (${task.name}): ${error?.message ?? 'accepted'}`,
     });
-  }
-  if (!error) outcome.sent.accepted = true;
+  if (!error) Object.assign(outcome, { sent: { ...outcome.sent, accepted: true }, refused: undefined });
   if (!error || error.outcome === 'unknown' || outcome.result) return;
 
   outcome.sent = undefined;
   outcome.note = error.message;
   outcome.refused = { since: outcome.refused?.since ?? now, last: now };
-  if (error.outcome === 'refused' || now - outcome.refused.since > LONGEST_REFUSAL) outcome.result = 'failed';
+  if (error.outcome === 'busy' && now - outcome.refused.since <= LONGEST_REFUSAL) return;
+  outcome.result = 'failed';
+  conclusion(run, { step, owner: task.arn }, outcome, now);
 }

@@ -18,20 +18,26 @@ import {
 } from '../view/view.ts';
 import {
   allSteps,
-  currentStep,
+  canUndo,
+  changedTasks,
+  hasBegun,
   hasEnded,
   needsSecondPerson,
   openQuestions,
+  outcomesOf,
+  positions,
   type Run,
   type RunEvent,
   type Step,
+  stepOf,
 } from './run.ts';
 import { labelOf } from './steps/index.ts';
+import { BATCH } from './steps/reload.ts';
 import { leftStopped } from './transitions.ts';
 
 /** Ties a Done button to the questions on show, at this step of this Run. */
 export const doneToken = (run: Run): string =>
-  digest([run.cursor, openQuestions(run).map(({ arn, key }) => [arn, key])]).slice(0, 12);
+  digest(openQuestions(run).map(({ index, owner, key }) => [index, owner, key])).slice(0, 12);
 
 const cancel = (run: Run): Button => ({ label: 'Cancel', command: `cancel ${run.id}` });
 
@@ -90,21 +96,22 @@ export const confirmation = (run: Run, problem?: string): View =>
 
 function stepLine(run: Run, step: Step): Maybe<{ tone: Tone; title: Text }> {
   const outcomes = Object.values(step.outcomes);
-  const isCurrent = step === currentStep(run) && !hasEnded(run);
-  const has = (result: string) => outcomes.some((outcome) => outcome.result === result);
-  const took = isCurrent || has('done') || has('failed');
-  if (run.onAbort.includes(step) && !took) return undefined;
+  const isCurrent = !hasEnded(run) && positions(run).some((position) => position.step === step);
+  const having = (result: string) => outcomes.filter((outcome) => outcome.result === result).length;
+  const [done, failed] = [having('done'), having('failed')];
+  if (run.onAbort.includes(step) && !(isCurrent || done || failed)) return undefined;
 
-  const going = openQuestions(run).length > 0 ? 'waiting' : 'busy';
-  const tone = has('failed') ? 'critical' : isCurrent ? going : has('done') ? 'good' : 'info';
+  const going = openQuestions(run).some((question) => question.step === step) ? 'waiting' : 'busy';
+  const tone = failed ? 'critical' : isCurrent ? going : done ? 'good' : 'info';
+  const tally = step.tasks.length > 1 && outcomes.length > 0 ? ` (${done} of ${step.tasks.length})` : '';
   const notes = some([...new Set(outcomes.flatMap(({ note }) => note || []))], 2);
-  return { tone, title: notes ? `${labelOf(step.action)}: ${notes}` : labelOf(step.action) };
+  return { tone, title: `${labelOf(step.action)}${tally}${notes && `: ${notes}`}` };
 }
 
 function progress(run: Run): Maybe<Part> {
-  const shares = Object.values(currentStep(run)?.outcomes ?? {}).flatMap(({ progress }) => progress ?? []);
+  const shares = positions(run).flatMap(({ step, owner }) => step.outcomes[owner]?.progress ?? []);
   const share = Math.min(...shares);
-  return shares.length > 0 && { kind: 'progress', share, label: `${percent(share)}, by DMS's estimate` };
+  return shares.length > 0 && { kind: 'progress', share, label: `about ${percent(share)}` };
 }
 
 function underWay(run: Run): View {
@@ -117,16 +124,18 @@ function underWay(run: Run): View {
     question ? 'waiting' : 'busy',
     question ? `${question.title}${more.length > 0 ? `, and ${more.length} more` : ''}` : `${run.title}: in progress`,
     text(
+      ...more.map(({ title }) => title),
       ...new Set(openQuestions(run).flatMap(({ lines }) => lines)),
       second && 'This can lose data, so the operator who asked cannot answer.',
       run.note,
     ),
+    question?.code && { kind: 'code', code: question.code },
     list(...allSteps(run).map((step) => stepLine(run, step))),
     progress(run),
     text(people(run)),
     buttons(
       question && {
-        label: `Done: ${question.button}`,
+        label: `Done: ${question.button}${more.length > 0 ? ` (all ${more.length + 1})` : ''}`,
         command: `done ${run.id} ${doneToken(run)}`,
         style: question.risky ? 'danger' : 'primary',
       },
@@ -145,7 +154,7 @@ const endings: Partial<Record<Run['state'], [Tone, string]>> = {
 
 function ending(run: Run): [Tone, string] {
   const [tone, words] = endings[run.state] ?? ['info', run.state];
-  const stopped = run.cursor > 0 ? leftStopped(run).map(({ name }) => name) : [];
+  const stopped = hasBegun(run) ? leftStopped(run).map(({ name }) => name) : [];
   if (stopped.length === 0) return [tone, `${run.title}: ${words}`];
   return [
     'critical',
@@ -153,23 +162,54 @@ function ending(run: Run): [Tone, string] {
   ];
 }
 
-const whereThingsStand = (run: Run): Text[] => run.tasks.map(({ name, seen }) => `${name} is ${seen.words}.`);
+const failureOf = (run: Run, arn: string) =>
+  allSteps(run)
+    .map(({ outcomes }) => outcomes[arn])
+    .find((outcome) => outcome?.result === 'failed')?.note;
+
+/** A result for each task. Those that ended alike share a line, and failures come first. */
+function whereThingsStand(run: Run): Text[] {
+  const groups = new Map<string, string[]>();
+  for (const { arn, name, seen } of run.tasks) {
+    const failure = run.tasks.length > 1 && failureOf(run, arn);
+    const words = `${seen.words}.${failure ? ` Failed: ${failure}` : ''}`;
+    groups.set(words, [...(groups.get(words) ?? []), name]);
+  }
+  return [...groups]
+    .sort(([a], [b]) => b.length - a.length)
+    .map(([words, names]) => `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} ${words}`);
+}
+
+/** A reload cannot be taken back, so a Run that ends early says how far it got. */
+function reloadsSent(run: Run): Maybe<string> {
+  const step = stepOf(run, 'reload');
+  const [outcome] = Object.values(step?.outcomes ?? {});
+  if (step?.action.kind !== 'reload' || !outcome || run.state !== 'cancelled') return undefined;
+  const { length } = step.action.tables;
+  const sent = Math.min(length, Number(outcome.memo ?? 0) + (outcome.sent ? BATCH : 0));
+  return `DMS was sent ${sent} of ${plural(length, 'table')}, and goes on with those.`;
+}
+
+const undo = (run: Run): Maybe<Button> => canUndo(run) && { label: 'Undo', command: `undo ${run.id}` };
 
 function ended(run: Run): View {
-  const began = run.cursor > 0;
+  const began = hasBegun(run);
   const [stopped] = began ? leftStopped(run) : [];
-  const changed = run.steps.some(
-    ({ action, outcomes }) =>
-      action.kind === 'modify' && Object.values(outcomes).some(({ result }) => result === 'done'),
-  );
+  const changed = changedTasks(run).length;
+  const hadChange = run.tasks.some(({ change }) => change);
   return view(
     ...ending(run),
     text(
       run.note,
       ...(began ? whereThingsStand(run) : []),
+      reloadsSent(run),
       !began && run.state === 'cancelled' && 'Nothing was changed.',
+      began &&
+        hadChange &&
+        run.state !== 'done' &&
+        (changed ? `The change stands on ${plural(changed, 'task')}.` : 'The change was not seen to take.'),
     ),
-    changed && diff(...run.preview.changes),
+    changed > 0 && diff(...run.preview.changes),
     began && list(...allSteps(run).map((step) => stepLine(run, step))),
     text(people(run)),
     buttons(
@@ -177,6 +217,7 @@ function ended(run: Run): View {
       began
         ? { label: 'Status', command: `status ${run.tasks.length === 1 ? run.tasks[0]?.name : ''}` }
         : { label: 'Preview again', command: run.command },
+      undo(run),
     ),
   );
 }
@@ -184,18 +225,18 @@ function ended(run: Run): View {
 export const runView = (run: Run): View =>
   run.state === 'proposed' ? preview(run) : hasEnded(run) ? ended(run) : underWay(run);
 
-/** Events that need a person, as one reply in the Run's thread. */
+/** Events that are owed to the Run's thread, as one reply. */
 export function announcement(run: Run, events: RunEvent[]): View {
-  const texts = events.filter(({ what }) => what !== 'ended').map((event) => event.text);
+  const texts = events.filter(({ what }) => what !== 'ended').flatMap((event) => event.text.split('\n'));
   const asker: Inline = { mention: run.askedBy };
-  if (hasEnded(run)) {
-    const failures = allSteps(run).flatMap(({ outcomes }) =>
-      Object.values(outcomes).map(({ result, note }) => result === 'failed' && note),
-    );
+  if (events.some(({ what }) => what === 'ended')) {
+    const failures = outcomesOf(allSteps(run)).map(({ result, note }) => result === 'failed' && note);
     return view(...ending(run), text(...texts, run.note, ...new Set(present(failures)), asker));
   }
-  const asks = openQuestions(run).length > 0;
   const [first = run.title, ...rest] = texts;
+  if (events.every(({ what }) => what === 'note'))
+    return view('info', first, text(...rest), hasEnded(run) && buttons(undo(run)));
+  const asks = openQuestions(run).length > 0;
   return view(
     asks ? 'waiting' : 'warning',
     first,

@@ -1,14 +1,16 @@
 import bytes from 'bytes';
 import parseDuration from 'parse-duration';
+import type { Endpoint, Endpoints } from '../endpoint.ts';
 import { didYouMean, Refusal } from '../refusal.ts';
 import { KB, MB, MINUTE, SECOND } from '../units.ts';
-import { catalogue, findSetting } from './catalogue.ts';
+import { catalogue, findSetting, SEVERITY } from './catalogue.ts';
+import { endpointCatalogue, endpointSettingsFor } from './endpoint-catalogue.ts';
 import { type Setting, shortName, type Value } from './setting.ts';
-import { type Settings, showValue } from './values.ts';
+import { inUnits, type Settings } from './values.ts';
 
 const switches = new Map([
-  ...['true', 'on', 'yes'].map((word) => [word, true] as const),
-  ...['false', 'off', 'no'].map((word) => [word, false] as const),
+  ...['true', 'on', 'yes', 'y'].map((word) => [word, true] as const),
+  ...['false', 'off', 'no', 'n'].map((word) => [word, false] as const),
 ]);
 
 // Both libraries skip what they do not understand, so each is shown only what it can read whole.
@@ -24,11 +26,13 @@ const LARGEST_INTEGER = 2 ** 31 - 1;
 
 function readNumber({ path, unit, min = 0, max }: Setting, text: string): number {
   const plain = /^-?(\d+|\d{1,3}(,\d{3})+)$/.test(text);
-  const value = plain ? Number(text.replaceAll(',', '')) : (unit ? withUnit[unit] : thousands)(text);
+  const value = plain ? Number(text.replaceAll(',', '')) : (unit ? withUnit[unit] : thousands)(text.replace(' ', ''));
   if (Number.isInteger(value) && value >= min && value <= (max ?? LARGEST_INTEGER)) return value;
-  const range = `from ${showValue(path, min)}${max === undefined ? ' up' : ` to ${showValue(path, max)}`}`;
+  const range = `from ${inUnits(min, unit)}${max === undefined ? ' up' : ` to ${inUnits(max, unit)}`}`;
   throw new Refusal(`${shortName(path)} takes a whole number ${range}, not \`${text}\`.`);
 }
+
+const spelling = (choice: string) => choice.toUpperCase().replaceAll('-', '_').replace(SEVERITY, '');
 
 function readValue(setting: Setting, text: string): Value {
   const name = shortName(setting.path);
@@ -39,31 +43,93 @@ function readValue(setting: Setting, text: string): Value {
     return value;
   }
   if (!setting.choices) return text;
-  const choice = text.toUpperCase().replaceAll('-', '_');
-  if (setting.choices.includes(choice)) return choice;
-  throw new Refusal(`${name} takes one of ${setting.choices.join(', ')}, not \`${text}\`.`);
+  const choice = setting.choices.find((each) => spelling(each) === spelling(text));
+  if (choice) return choice;
+  const choices = setting.choices.map((each) => inUnits(each, undefined));
+  throw new Refusal(`${name} takes one of ${choices.join(', ')}, not \`${text}\`.`);
+}
+
+type Assignment = [name: string, text: string | undefined];
+
+/** People put a space before a unit, and a comma or a semicolon after a value. */
+const assignmentsIn = (words: string[]): Assignment[] =>
+  words
+    .join('\n')
+    .replace(/(?<=\d)\n(?=([kmg]b?|s|sec|min|h)[,;]?$)/gim, '')
+    .split('\n')
+    .filter(Boolean)
+    .map((word) => {
+      const [, name = word, text] = /^([^=]+)=(.*?)[,;]?$/s.exec(word) ?? [];
+      return [name, text];
+    });
+
+function assign(settings: Settings, setting: Setting, text: string | undefined): void {
+  const key = shortName(setting.path);
+  if (text === undefined) throw new Refusal(`${key} needs a value, as in \`${key}=${setting.default}\`.`);
+  if (setting.fixed) throw new Refusal(`${key} cannot change: ${setting.fixed}.`);
+  const value = readValue(setting, text);
+  if ((settings[setting.path] ?? value) !== value) throw new Refusal(`${key} is given two different values.`);
+  settings[setting.path] = value;
+}
+
+function noSuchSetting(name: string): Refusal {
+  const key = shortName(name).toLowerCase();
+  const places = endpointCatalogue
+    .filter(({ path }) => path.toLowerCase() === key)
+    .map(({ engines, side }) => `${engines.join(' and ')} ${side}s`);
+  if (places.length > 0) return new Refusal(`\`${name}\` is an endpoint setting, of ${places.join(' and ')} only.`);
+  const names = [...catalogue, ...endpointCatalogue].map(({ path }) => shortName(path));
+  return new Refusal(`There is no setting \`${name}\`. ${didYouMean(key, names, 'Write each one as Key=Value.')}`);
 }
 
 /** Reads `Key=Value` words as people type them. */
 export function readAssignments(words: string[]): Settings {
   const settings: Settings = {};
-  for (const word of words) {
-    const [, name = word, text] = /^([^=]+)=(.*)$/s.exec(word) ?? [];
+  for (const [name, text] of assignmentsIn(words)) {
     const setting = findSetting(name);
-    if (!setting) {
-      const names = catalogue.map(({ path }) => shortName(path));
-      throw new Refusal(
-        `There is no setting \`${name}\`. ${didYouMean(shortName(name), names, 'Write each one as Key=Value.')}`,
-      );
-    }
-    const key = shortName(setting.path);
-    if (text === undefined) throw new Refusal(`${key} needs a value, as in \`${key}=${setting.default}\`.`);
-    if (setting.fixed) throw new Refusal(`${key} cannot change: ${setting.fixed}.`);
-    const value = readValue(setting, text);
-    if ((settings[setting.path] ?? value) !== value) throw new Refusal(`${key} is given two different values.`);
-    settings[setting.path] = value;
+    if (!setting) throw noSuchSetting(name);
+    assign(settings, setting, text);
   }
   return settings;
+}
+
+/** Whether these could be meant for an endpoint. Only the task's engines can settle it. */
+export const mayNameEndpoint = (words: string[]): boolean =>
+  assignmentsIn(words).some(([name]) =>
+    endpointCatalogue.some(({ path }) => path.toLowerCase() === shortName(name).toLowerCase()),
+  );
+
+/**
+ * The same for an endpoint's settings; undefined if these are the task's. Where both have one of a name, as with
+ * parallelLoadThreads on MySQL, the endpoint's is the one that works.
+ */
+export function readEndpointAssignments(
+  words: string[],
+  { source, target }: Endpoints,
+): { endpoint: Endpoint; settings: Settings } | undefined {
+  const found = assignmentsIn(words).map(([name, text]) => {
+    const [meant, other] = [source, target].flatMap((endpoint) =>
+      endpointSettingsFor(endpoint.side, endpoint.engine)
+        .filter(({ path }) =>
+          [path, `${endpoint.side}.${path}`].some((key) => key.toLowerCase() === name.toLowerCase()),
+        )
+        .map((setting) => ({ endpoint, setting, text })),
+    );
+    if (other) throw new Refusal(`Both endpoints have ${name}. Write \`source.${name}\` or \`target.${name}\`.`);
+    if (!meant && !findSetting(name)) throw noSuchSetting(name);
+    return meant;
+  });
+  const endpoint = found.find(Boolean)?.endpoint;
+  if (!endpoint) return undefined;
+  const settings: Settings = {};
+  for (const meant of found) {
+    if (meant?.endpoint !== endpoint)
+      throw new Refusal(
+        `Change ${endpoint.name} by itself: it stops every task that uses it. Set the rest afterwards.`,
+      );
+    assign(settings, meant.setting, meant.text);
+  }
+  return { endpoint, settings };
 }
 
 export const writeAssignments = (settings: Settings): string =>

@@ -33,6 +33,31 @@ const replayed = (statement: string): Details => ({
   risk: when([true], `A ${statement} on the source will erase that table on the target.`),
 });
 
+export const SEVERITY = 'LOGGER_SEVERITY_';
+
+const severities = ['ERROR', 'WARNING', 'INFO', 'DEFAULT', 'DEBUG', 'DETAILED_DEBUG'].map((level) => SEVERITY + level);
+const logged = Object.entries({
+  SOURCE_UNLOAD: 'reading tables from the source',
+  SOURCE_CAPTURE: 'reading changes from the source',
+  TARGET_LOAD: 'loading tables into the target',
+  TARGET_APPLY: 'applying changes to the target',
+  SORTER: 'ordering changes, and their swap files',
+  TASK_MANAGER: 'the task and its subtasks',
+  TABLES_MANAGER: 'the state of each table',
+  METADATA_MANAGER: 'table definitions',
+  TRANSFORMATION: 'transformation rules',
+  PERFORMANCE: 'latency and throughput',
+  VALIDATOR_EXT: 'validation',
+  FILE_FACTORY: 'load and batch files',
+  FILE_TRANSFER: 'file transfers',
+  IO: 'file operations',
+  COMMON: 'shared code',
+  COMMUNICATION: 'traffic between components',
+  DATA_STRUCTURE: 'internal data structures',
+  REST_SERVER: 'the control interface',
+  ADDONS: 'add-ons',
+}).map(([id, what]): Row => [id, `${SEVERITY}DEFAULT`, `Log level for ${what}`, { choices: severities }]);
+
 // biome-ignore format: one setting to a line reads as the table that it is
 export const catalogue: Setting[] = [
   ...section('TargetMetadata', 'for rows copied from now on', [
@@ -118,6 +143,7 @@ export const catalogue: Setting[] = [
     ['EnableLogging', false, 'Send the task log to CloudWatch'],
     ['EnableLogContext', false, 'Add context, such as SQL, to log lines'],
   ]),
+  ...section('Logging.LogComponents', 'at once', logged),
   ...section('ControlTablesSettings', 'on resume', [
     ['ControlSchema', '', "Target schema for DMS's control tables"],
     ['HistoryTimeslotInMinutes', 5, 'Length of each slot in awsdms_history', { unit: 'min', min: 1 }],

@@ -1,6 +1,6 @@
 export type Value = string | number | boolean;
 
-export type TakesEffect = 'on resume' | 'for tables loaded from now on' | 'for rows copied from now on';
+export type TakesEffect = 'at once' | 'on resume' | 'for tables loaded from now on' | 'for rows copied from now on';
 
 export interface Setting {
   /** `Section.Key`, as in the task's JSON. */

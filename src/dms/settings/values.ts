@@ -1,5 +1,5 @@
-import { catalogue, findSetting } from './catalogue.ts';
-import type { Value } from './setting.ts';
+import { catalogue, findSetting, SEVERITY } from './catalogue.ts';
+import { type Setting, shortName, type Value } from './setting.ts';
 
 /** A task's settings by path, such as `FullLoadSettings.CommitRate`. Keys that the catalogue lacks are kept. */
 export type Settings = Record<string, Value>;
@@ -36,15 +36,24 @@ export function flatten(json: unknown): Settings {
   return Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
+export const isLogLevel = (path: string): boolean => path.startsWith(`${LOG_COMPONENTS}.`);
+
+/** The paths of the components that log at a debug level. */
+export const debugLogs = (settings: Settings): string[] =>
+  Object.keys(settings).filter((path) => isLogLevel(path) && String(settings[path]).endsWith('DEBUG'));
+
 /** The JSON that DMS merges into a task's settings. */
 export function nest(settings: Settings): Record<string, unknown> {
-  const sections: Record<string, Settings> = {};
+  const sections: Record<string, Record<string, unknown>> = {};
   const top: Settings = {};
+  const LogComponents: { Id: string; Severity: Value }[] = [];
   for (const [path, value] of Object.entries(settings)) {
     const [section = '', key] = path.split('.');
-    if (key === undefined) top[section] = value;
+    if (isLogLevel(path)) LogComponents.push({ Id: shortName(path), Severity: value });
+    else if (key === undefined) top[section] = value;
     else sections[section] = { ...sections[section], [key]: value };
   }
+  if (LogComponents.length > 0) sections.Logging = { ...sections.Logging, LogComponents };
   return { ...top, ...sections };
 }
 
@@ -66,7 +75,9 @@ export const differences = (from: Settings, to: Settings): Difference[] =>
     .map(({ path }) => ({ path, from: inForce(from, path), to: inForce(to, path) }))
     .filter((difference) => difference.from !== difference.to);
 
-export function showValue(path: string, value: Value): string {
-  if (typeof value !== 'number') return value === '' ? '(empty)' : String(value);
-  return [value.toLocaleString('en-US'), findSetting(path)?.unit].filter(Boolean).join(' ');
+export function inUnits(value: Value, unit: Setting['unit']): string {
+  if (typeof value !== 'number') return value === '' ? '(empty)' : String(value).replace(SEVERITY, '');
+  return [value.toLocaleString('en-US'), unit].filter(Boolean).join(' ');
 }
+
+export const showValue = (path: string, value: Value): string => inUnits(value, findSetting(path)?.unit);

@@ -3,44 +3,50 @@ import { Refusal } from '../../dms/refusal.ts';
 import { inForce } from '../../dms/settings/values.ts';
 import { sharedTables, type Writer } from '../../dms/shared-tables.ts';
 import { need, type Snapshot } from '../../dms/snapshot.ts';
-import { fullName } from '../../dms/tables.ts';
+import { fullName, type Table } from '../../dms/tables.ts';
 import { some } from '../../dms/units.ts';
 import type { Dms } from '../../ports.ts';
 import { type Loads, loadsSomething, prepMode } from '../hazards.ts';
 
-function asWriter(snapshot: Snapshot, only: Loads = 'any'): Writer {
-  const chosen = only === 'any' ? undefined : new Set(only);
-  const tables = snapshot.tables.value?.filter((table) => chosen?.has(fullName(table)) ?? true);
-  return {
-    mappings: need(snapshot, 'mappings'),
-    targetSchema: String(inForce(need(snapshot, 'settings'), 'TargetSchema')),
-    tables: tables?.length ? tables : undefined,
-  };
+const asWriter = (snapshot: Snapshot, tables: Table[] | undefined): Writer => ({
+  mappings: need(snapshot, 'mappings'),
+  targetSchema: String(inForce(need(snapshot, 'settings'), 'TargetSchema')),
+  tables: tables?.length ? tables : undefined,
+});
+
+/** Where the tables cannot be named, the statistics may not list them all, so the mappings speak. */
+function tablesIn(snapshot: Snapshot, loads: Loads): Table[] | undefined {
+  const chosen = new Set(loads === 'any' ? [] : loads);
+  return snapshot.tables.value?.filter((table) => chosen.has(fullName(table)));
 }
 
+const shareTarget = (a: Snapshot, b: Snapshot) =>
+  a.task.arn !== b.task.arn && sameDatabase(need(a, 'endpoints').target, need(b, 'endpoints').target);
+
 /** No Run may drop or truncate a table that another task also writes, in this migration or any other. */
-export async function refuseToEraseOthersRows(dms: Dms, snapshot: Snapshot, loads: Loads): Promise<void> {
-  const mode = prepMode(snapshot);
-  if (!loadsSomething(loads) || mode === 'DO_NOTHING') return;
-  const { task } = snapshot;
-  const { target } = need(snapshot, 'endpoints');
+export async function refuseToEraseOthersRows(
+  dms: Dms,
+  loaders: { snapshot: Snapshot; loads: Loads }[],
+): Promise<void> {
+  const erasing = loaders.filter(({ snapshot, loads }) => loadsSomething(loads) && prepMode(snapshot) !== 'DO_NOTHING');
+  const account = erasing[0]?.snapshot.task.account;
+  if (!account) return;
 
-  const { tasks } = await dms.listTasks(task.account);
-  const others = await dms.collect(
-    tasks.filter(({ arn }) => arn !== task.arn),
-    ['endpoints'],
+  const everyTask = await dms.collect((await dms.listTasks(account)).tasks, ['endpoints']);
+  const neighbours = await dms.collect(
+    everyTask.filter((other) => erasing.some(({ snapshot }) => shareTarget(snapshot, other))).map(({ task }) => task),
+    ['endpoints', 'settings', 'mappings', 'tables'],
   );
-  const neighbours = others
-    .filter((other) => sameDatabase(need(other, 'endpoints').target, target))
-    .map((other) => other.task);
-
-  for (const other of await dms.collect(neighbours, ['settings', 'mappings', 'tables'])) {
-    if (inForce(need(other, 'settings'), 'ValidationOnly')) continue;
-    const shared = sharedTables(asWriter(snapshot, loads), asWriter(other));
-    if (shared.length === 0) continue;
-    throw new Refusal(
-      `${other.task.name} also writes ${some(shared)} on ${target.name}, and loading under ${mode} would erase its rows. ` +
-        `Set \`TargetTablePrepMode=DO_NOTHING\` on ${task.name} and empty what is needed yourself, or narrow the mappings.`,
-    );
+  for (const { snapshot, loads } of erasing) {
+    const ours = asWriter(snapshot, tablesIn(snapshot, loads));
+    for (const other of neighbours) {
+      if (!shareTarget(snapshot, other) || inForce(need(other, 'settings'), 'ValidationOnly')) continue;
+      const shared = sharedTables(ours, asWriter(other, other.tables.value));
+      if (shared.length === 0) continue;
+      throw new Refusal(
+        `${other.task.name} also writes ${some(shared)} on ${need(snapshot, 'endpoints').target.name}, and loading under ${prepMode(snapshot)} would erase its rows. ` +
+          `Set \`TargetTablePrepMode=DO_NOTHING\` on ${snapshot.task.name} and empty what is needed yourself, or narrow the mappings.`,
+      );
+    }
   }
 }

@@ -1,31 +1,33 @@
 import type { Migration } from '../../dms/migration.ts';
 import { phaseInWords } from '../../dms/phase.ts';
 import { Refusal } from '../../dms/refusal.ts';
-import type { Settings } from '../../dms/settings/values.ts';
 import { timeLeftInWords } from '../../dms/signals.ts';
 import type { PartName, Snapshot } from '../../dms/snapshot.ts';
-import { isRunning } from '../../dms/task.ts';
-import { fingerprint, fingerprintParts, sighting } from '../fingerprint.ts';
-import type { Loads } from '../hazards.ts';
-import type { Action, Run } from '../run.ts';
+import { fingerprintParts } from '../fingerprint.ts';
+import { type Loads, SEALED } from '../hazards.ts';
+import type { Action, Change, Run } from '../run.ts';
 
 /** What every preview looks at. */
 export const previewParts: PartName[] = [...fingerprintParts, 'tables', 'metrics', 'history'];
 
-/** Past this many, a preview approves the load as a whole, and the Run does not store their names. */
-const MOST_NAMED_TABLES = 200;
-
-/** A change, worked out from a snapshot and not yet stored. */
+/** A change to one task, worked out from its snapshot and not yet stored. */
 export interface Proposal extends Partial<Run['preview']> {
   title: string;
   steps: Action[];
   onAbort?: Action[];
+  change?: Change;
+  /** The text of each blob that `change` names. */
+  texts?: string[];
   mayLoad?: Loads;
   mayPass?: string;
   isStop?: boolean;
-  /** The settings that tables would load under, where the Run changes them first. */
-  settings?: Settings;
+  /** The task as it will be when tables load, where the Run changes it first. */
+  after?: Snapshot;
+  /** The preview makes no sense after this. */
+  expiresAt?: number;
 }
+
+export type Propose = (snapshot: Snapshot, migration: Migration) => Proposal;
 
 export interface Request {
   id: string;
@@ -33,41 +35,17 @@ export interface Request {
   command: string;
 }
 
-export function toRun(proposal: Proposal, snapshot: Snapshot, migration: Migration, request: Request): Run {
-  const { title, steps, onAbort = [], mayLoad = [], mayPass, isStop = false } = proposal;
-  const { risks = [], changes = [], facts = [], confirmWith } = proposal;
-  const { task, at } = snapshot;
-  const toStep = (action: Action) => ({ action, tasks: [task.arn], outcomes: {} });
-  return {
-    id: request.id,
-    title,
-    command: request.command,
-    migration: migration.name,
-    channel: migration.channel,
-    logRetention: migration.logRetention,
-    askedBy: request.user,
-    expiresAt: at + migration.approveWithin,
-    preview: { risks, changes, facts, confirmWith },
-    twoPerson: migration.twoPerson,
-    isStop,
-    tasks: [
-      {
-        arn: task.arn,
-        name: task.name,
-        account: task.account,
-        fingerprint: fingerprint(snapshot),
-        mayLoad: mayLoad.length > MOST_NAMED_TABLES ? 'any' : mayLoad,
-        mayPass,
-        wasRunning: isRunning(task),
-        seen: sighting(task, at),
-      },
-    ],
-    steps: steps.map(toStep),
-    onAbort: onAbort.map(toStep),
-    cursor: 0,
-    state: 'proposed',
-    events: [{ at, what: 'asked', by: request.user, text: request.command }],
-  };
+/** Nothing stands in its way, and one operator is always enough. */
+export const isPlainStop = ({ isStop, steps }: Proposal): boolean => Boolean(isStop) && steps.length === 1;
+
+const working: Action['kind'][] = ['first-start', 'resume', 'pass-stop', 'reload'];
+
+export function refuseIfHeld({ task, history }: Snapshot, proposal: Proposal): void {
+  if (isPlainStop(proposal)) return;
+  const holder = history.value?.runs.find((run) => 'exclusive' in run && run.exclusive);
+  if (holder) throw new Refusal(`${task.name} is locked by ${holder.title}. Until that ends, it can only be stopped.`);
+  if (history.value?.seal && proposal.steps.some(({ kind }) => working.includes(kind)))
+    throw new Refusal(`${task.name} is ${SEALED}`);
 }
 
 export const notNow = ({ task }: Snapshot): Refusal =>

@@ -1,16 +1,21 @@
+import type { Mappings } from '../../dms/mappings.ts';
 import type { Migration } from '../../dms/migration.ts';
 import { phaseInWords } from '../../dms/phase.ts';
 import { Refusal } from '../../dms/refusal.ts';
 import { findSetting } from '../../dms/settings/catalogue.ts';
-import { newConflicts } from '../../dms/settings/conflicts.ts';
+import { withCompanions } from '../../dms/settings/companions.ts';
+import { conflicts, newConflicts } from '../../dms/settings/conflicts.ts';
 import { shortName } from '../../dms/settings/setting.ts';
-import { type Difference, differences, type Settings, showValue } from '../../dms/settings/values.ts';
+import { type Difference, debugLogs, differences, type Settings, showValue } from '../../dms/settings/values.ts';
 import { need, type Snapshot, withSettings } from '../../dms/snapshot.ts';
-import { isAtRest, isRunning } from '../../dms/task.ts';
-import { plural } from '../../dms/units.ts';
+import { hasLoad, isAtRest, isRunning, neverRan } from '../../dms/task.ts';
+import { plural, some } from '../../dms/units.ts';
+import { digest } from '../../records.ts';
 import { present } from '../../view/view.ts';
-import { loadsSomething, reloadRisk, tablesToLoad } from '../hazards.ts';
-import type { Action, Run } from '../run.ts';
+import { loadsSomething, prepEffect, reloadRisk, tablesToLoad } from '../hazards.ts';
+import { canonical, ruleChanges, ruleDiff, ruleRisks, widenedBy } from '../mappings-change.ts';
+import type { Action, Change, Run } from '../run.ts';
+import { needsStop } from '../steps/modify.ts';
 import { notNow, type Proposal, timeLeftFact } from './proposal.ts';
 
 export const shownChange = ({ path, from, to }: Difference): Run['preview']['changes'][number] => ({
@@ -19,37 +24,114 @@ export const shownChange = ({ path, from, to }: Difference): Run['preview']['cha
   to: showValue(path, to),
 });
 
-/** Settings merge in DMS, so only what differs is sent. */
-export const modifyStep = (changes: Difference[]): Action => ({
-  kind: 'modify',
-  settings: Object.fromEntries(changes.map(({ path, to }) => [path, to])),
+export const settingsChange = (changes: Difference[]): NonNullable<Change['settings']> => ({
+  from: Object.fromEntries(changes.map(({ path, from }) => [path, from])),
+  to: Object.fromEntries(changes.map(({ path, to }) => [path, to])),
 });
 
-export function proposeSet(snapshot: Snapshot, migration: Migration, wanted: Settings): Proposal {
+/** Puts a stop before these steps and a resume after them, if the task is running. */
+export function whileStopped(snapshot: Snapshot, migration: Migration, steps: Action[], after = snapshot) {
   const { task } = snapshot;
   if (!isRunning(task) && !isAtRest(task)) throw notNow(snapshot);
-  const before = need(snapshot, 'settings');
-  const after = { ...before, ...wanted };
-  const changes = differences(before, after);
-  const [first] = changes;
-  if (!first) throw new Refusal(`${task.name} is set that way already, so there is nothing to change.`);
-  const conflicts = newConflicts(before, wanted, need(snapshot, 'endpoints').target.engine);
-  if (conflicts.length > 0) throw new Refusal(`That would not work on ${task.name}. ${conflicts.join(' ')}`);
-
-  const running = isRunning(task);
-  const mayLoad = running ? tablesToLoad(snapshot) : [];
+  if (!isRunning(task))
+    return {
+      steps,
+      risks: [],
+      facts: [['Now', `${phaseInWords(task)}; it stays that way`]],
+    } satisfies Partial<Proposal>;
+  const mayLoad = tablesToLoad(snapshot);
   return {
-    title: `Set ${changes.length === 1 ? shortName(first.path) : plural(changes.length, 'setting')} on ${task.name}`,
-    steps: running ? [{ kind: 'stop' }, modifyStep(changes), { kind: 'resume' }] : [modifyStep(changes)],
-    onAbort: running ? [{ kind: 'bring-back' }] : [],
+    steps: [{ kind: 'stop' }, ...steps, { kind: 'resume' }],
+    onAbort: [{ kind: 'bring-back' }],
     mayLoad,
-    settings: after,
-    changes: changes.map((change) => ({ ...shownChange(change), note: findSetting(change.path)?.takesEffect })),
+    // The tables reload under the new prep mode, if this changes it.
+    risks: loadsSomething(mayLoad) ? [reloadRisk(after)] : [],
+    facts: [timeLeftFact(snapshot, migration)],
+  } satisfies Partial<Proposal>;
+}
+
+function mappingsChange(snapshot: Snapshot, to: Mappings) {
+  const { task } = snapshot;
+  const from = need(snapshot, 'mappings');
+  const rules = ruleChanges(from, to);
+  if (rules.added.length + rules.removed.length === 0) return undefined;
+  const texts = [canonical(from), canonical(to)];
+  const [added, dropped] = neverRan(task) ? [[], []] : [widenedBy(from, to), widenedBy(to, from)];
+  const addsTables = added.length > 0 && hasLoad(task);
+  return {
+    change: { from: digest(texts[0]), to: digest(texts[1]), addsTables },
+    texts,
+    diff: ruleDiff(rules),
     risks: present([
-      // The tables reload under the new prep mode, if this changes it.
-      loadsSomething(mayLoad) && reloadRisk(withSettings(snapshot, after)),
-      ...changes.map(({ path, from, to }) => findSetting(path)?.risk?.(to, from)),
+      added.length > 0 &&
+        (addsTables
+          ? `Tables newly taken in by ${some(added)} will load on resume. ${prepEffect(snapshot)}`
+          : `Tables newly taken in by ${some(added)} get changes from now on, and none of their earlier rows.`),
+      dropped.length > 0 && `Tables let go by ${some(dropped)} stop replicating, and their copies go stale.`,
+      ...ruleRisks(rules, !neverRan(task)),
     ]),
-    facts: [running ? timeLeftFact(snapshot, migration) : ['Now', `${phaseInWords(task)}; it stays that way`]],
+  };
+}
+
+export interface Wanted {
+  settings?: Settings;
+  /** All of them: DMS replaces mappings whole. */
+  mappings?: Mappings;
+}
+
+export function proposeChange(snapshot: Snapshot, migration: Migration, wanted: Wanted): Proposal {
+  const { task } = snapshot;
+  const { engine } = need(snapshot, 'endpoints').target;
+  const before = need(snapshot, 'settings');
+  const given = wanted.settings ?? {};
+  const settings = { ...before, ...withCompanions(before, given) };
+  const changes = differences(before, settings);
+  const broken = newConflicts(before, settings, engine);
+  if (broken.length > 0) throw new Refusal(`That would not work on ${task.name}. ${broken.join(' ')}`);
+
+  const tuned = withSettings(snapshot, settings);
+  const mapped = wanted.mappings && mappingsChange(tuned, wanted.mappings);
+  const [first, second] = changes;
+  if (!first && !mapped) throw new Refusal(`${task.name} is set that way already, so there is nothing to change.`);
+  const after = wanted.mappings ? { ...tuned, mappings: { value: wanted.mappings, at: snapshot.at } } : tuned;
+  const change = { settings: first && settingsChange(changes), mappings: mapped?.change };
+  const how: Pick<Proposal, 'steps' | 'mayLoad' | 'risks' | 'facts'> =
+    isRunning(task) && !needsStop(change, task)
+      ? { steps: [{ kind: 'modify' }], facts: [['Now', `${phaseInWords(task)}; log levels need no stop`]] }
+      : whileStopped(snapshot, migration, [{ kind: 'modify' }], after);
+
+  const what = present([
+    mapped && 'table mappings',
+    first && (second ? plural(changes.length, 'setting') : shortName(first.path)),
+  ]);
+  const standing = conflicts(settings, engine);
+  return {
+    ...how,
+    title: `Set ${what.join(' and ')} on ${task.name}`,
+    change,
+    texts: mapped?.texts,
+    mayLoad: mapped?.change.addsTables ? 'any' : how.mayLoad,
+    after,
+    changes: [
+      ...changes.map((each) => ({
+        ...shownChange(each),
+        note: present([!(each.path in given) && 'has to move too', findSetting(each.path)?.takesEffect]).join('; '),
+      })),
+      ...(mapped?.diff ?? []),
+    ],
+    risks: present([
+      ...(how.risks ?? []),
+      ...changes.map(({ path, from, to }) => findSetting(path)?.risk?.(to, from)),
+      ...(mapped?.risks ?? []),
+    ]),
+    facts: present([
+      ...(how.facts ?? []),
+      mapped && ['Mappings take effect', 'on resume; ranges and load order, only for tables loaded from now on'],
+      standing.length > 0 && ['Conflicts that it has already', standing.join(' ')],
+      debugLogs(change.settings?.to ?? {}).length > 0 && [
+        'Debug logs',
+        "can hold row values and fill the instance's disk. The thread reminds you in an hour",
+      ],
+    ]),
   };
 }

@@ -1,17 +1,19 @@
 import { includes } from '../../dms/mappings.ts';
 import type { Migration } from '../../dms/migration.ts';
-import { phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
+import { type PlannedStop, phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
 import { Refusal } from '../../dms/refusal.ts';
+import { shortName } from '../../dms/settings/setting.ts';
 import { differences } from '../../dms/settings/values.ts';
 import { need, type Snapshot } from '../../dms/snapshot.ts';
 import { fullName, inState } from '../../dms/tables.ts';
 import { hasLoad, isAtRest, isRunning, neverRan } from '../../dms/task.ts';
-import { some } from '../../dms/units.ts';
+import { duration, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
 import { loadsSomething, plannedStopKey, prepEffect, reloadRisk, tablesToLoad } from '../hazards.ts';
 import { workAtStop } from '../planned-stops.ts';
+import type { Action } from '../run.ts';
 import { notNow, type Proposal, timeLeftFact } from './proposal.ts';
-import { modifyStep, shownChange } from './set.ts';
+import { settingsChange, shownChange } from './set.ts';
 
 function refuseUnlessAtRest(snapshot: Snapshot): void {
   const { task } = snapshot;
@@ -84,29 +86,74 @@ const STOP_FLAGS = {
   'FullLoadSettings.StopTaskCachedChangesApplied': true,
 };
 
-export function proposeTwoStop(snapshot: Snapshot): Proposal {
+const throughStops = (from: PlannedStop): Action[] => [
+  ...([1, 2] as const)
+    .filter((stop) => stop >= from)
+    .flatMap((stop) => [{ kind: 'reach-stop', stop } as const, { kind: 'pass-stop', stop } as const]),
+  { kind: 'catch-up' },
+];
+
+/** A load that someone else began with the flags. Flags set after a load began may do nothing, so none are set here. */
+function proposeAdoption(snapshot: Snapshot, migration: Migration, flagsOff: string[]): Proposal {
+  const { task, history } = snapshot;
+  const stop = plannedStop(task);
+  if (history.value?.runs.some(({ conductsStops }) => conductsStops))
+    throw new Refusal(`A Run is following the two stops of ${task.name} already. See \`runs\`.`);
+  const isMidLoad = isRunning(task) ? phase(task) === 'loading' : loadsSomething(tablesToLoad(snapshot));
+  if (!stop && !isMidLoad)
+    throw new Refusal(`${task.name} is past its load, and the two stops come straight after one.`);
+  if (!stop && flagsOff.length === Object.keys(STOP_FLAGS).length)
+    throw new Refusal(
+      `${task.name} began its load without the stop flags, and DMS may not honour them if they are set now.`,
+    );
+
+  const title = `Follow ${task.name} through its two stops`;
+  const warning = present<[string, string]>([
+    flagsOff.length > 0 && ['Off, so that stop may not come', some(flagsOff)],
+  ]);
+  if (!stop && !isRunning(task)) {
+    const resume = proposeResume(snapshot, migration);
+    return {
+      ...resume,
+      title,
+      steps: [...resume.steps, ...throughStops(1)],
+      facts: [...(resume.facts ?? []), ...warning],
+    };
+  }
+  return {
+    title,
+    steps: throughStops(stop ?? 1),
+    facts: [['Now', `${phaseInWords(task)}; nothing is sent until a Done`], ...warning],
+  };
+}
+
+export function proposeTwoStop(snapshot: Snapshot, migration: Migration): Proposal {
   const { task } = snapshot;
   if (task.migrationType !== 'full-load-and-cdc') {
     throw new Refusal(
       `${task.name} is a ${task.migrationType} task. The two stops come between a load and its cached changes, so they need full-load-and-cdc.`,
     );
   }
-  refuseUnlessAtRest(snapshot);
-  if (!neverRan(task)) throw new Refusal(`${task.name} has run before, and a two-stop load begins with a first start.`);
-  const start = proposeFirstStart(snapshot);
   const settings = need(snapshot, 'settings');
   const flags = differences(settings, { ...settings, ...STOP_FLAGS });
+  if (!neverRan(task))
+    return proposeAdoption(
+      snapshot,
+      migration,
+      flags.map(({ path }) => shortName(path)),
+    );
+
+  const start = proposeFirstStart(snapshot);
+  const { logRetention } = migration;
+  const retention = logRetention
+    ? `${duration(logRetention)}. The bot counts down at each stop`
+    : 'not configured (`logRetention`), so the bot cannot count down at the stops';
   return {
     ...start,
     title: `Start ${task.name} with two stops`,
+    change: flags.length > 0 ? { settings: settingsChange(flags) } : undefined,
     changes: flags.map(shownChange),
-    steps: [
-      ...(flags.length > 0 ? [modifyStep(flags)] : []),
-      ...start.steps,
-      ...([1, 2] as const).flatMap((stop) => [
-        { kind: 'reach-stop', stop } as const,
-        { kind: 'pass-stop', stop } as const,
-      ]),
-    ],
+    steps: [...(flags.length > 0 ? [{ kind: 'modify' } as const] : []), ...start.steps, ...throughStops(1)],
+    facts: [...(start.facts ?? []), ['Source log retention', retention]],
   };
 }

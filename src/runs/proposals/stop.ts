@@ -1,19 +1,25 @@
 import type { Migration } from '../../dms/migration.ts';
 import { phaseInWords } from '../../dms/phase.ts';
 import { Refusal } from '../../dms/refusal.ts';
+import { timeLeftInWords } from '../../dms/signals.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
-import { isAtRest } from '../../dms/task.ts';
-import { some } from '../../dms/units.ts';
+import { hasCdc, isAtRest, isRunning } from '../../dms/task.ts';
+import { duration, MINUTE, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
 import { loadsSomething, reloadRisk, tablesToLoad } from '../hazards.ts';
+import { mostTimeLeft } from '../planned-stops.ts';
 import { type Proposal, timeLeftFact } from './proposal.ts';
+
+/** A resume is not instant, and on Serverless it can take this long. */
+const TIME_TO_RESUME = 20 * MINUTE;
+
+const notRunning = ({ task }: Snapshot) => new Refusal(`${task.name} is not running: it is ${phaseInWords(task)}.`);
 
 export function proposeStop(snapshot: Snapshot, migration: Migration): Proposal {
   const { task, history, endpoints } = snapshot;
   const others = history.value?.runs.map(({ title }) => title) ?? [];
   // A stopped task may be in the middle of a Run that is about to resume it.
-  if (isAtRest(task) && others.length === 0)
-    throw new Refusal(`${task.name} is not running: it is ${phaseInWords(task)}.`);
+  if (isAtRest(task) && others.length === 0) throw notRunning(snapshot);
 
   const mayLoad = tablesToLoad(snapshot);
   const interrupts = !isAtRest(task) && loadsSomething(mayLoad);
@@ -27,11 +33,29 @@ export function proposeStop(snapshot: Snapshot, migration: Migration): Proposal 
     facts: present([
       ['Now', phaseInWords(task)],
       timeLeftFact(snapshot, migration),
-      endpoints.value?.source.engine === 'postgres' && [
-        'While stopped',
-        'its replication slot keeps WAL on the source, whose disk will fill',
-      ],
+      hasCdc(task) &&
+        endpoints.value?.source.engine === 'postgres' && [
+          'While stopped',
+          'its replication slot keeps WAL on the source, whose disk will fill',
+        ],
       others.length > 0 && ['Pauses', some(others)],
     ]),
+  };
+}
+
+/** The preview names the time, and that is when it resumes, however late the approval comes. */
+export function proposeTimedStop(snapshot: Snapshot, migration: Migration, span: number, until: number): Proposal {
+  const { task } = snapshot;
+  if (!isRunning(task)) throw notRunning(snapshot);
+  if (span + TIME_TO_RESUME > mostTimeLeft(snapshot, migration.logRetention)) {
+    throw new Refusal(
+      `${task.name} could not be sure to resume after ${duration(span)}. Time left: ${timeLeftInWords(snapshot, migration.logRetention)}. A resume can take ${duration(TIME_TO_RESUME)} of that.`,
+    );
+  }
+  return {
+    ...proposeStop(snapshot, migration),
+    title: `Stop ${task.name} for ${duration(span)}`,
+    steps: [{ kind: 'stop' }, { kind: 'stay-stopped', until }, { kind: 'resume' }],
+    expiresAt: until,
   };
 }

@@ -1,29 +1,49 @@
 import { shortName } from '../../dms/settings/setting.ts';
-import { differences } from '../../dms/settings/values.ts';
-import { isAtRest, isRunning } from '../../dms/task.ts';
+import { differences, isLogLevel, type Settings } from '../../dms/settings/values.ts';
+import { unseen } from '../../dms/snapshot.ts';
+import { isAtRest, isRunning, type Task } from '../../dms/task.ts';
 import { some } from '../../dms/units.ts';
+import { digest } from '../../records.ts';
+import { canonical } from '../mappings-change.ts';
+import type { Change } from '../run.ts';
 import { type ActionOf, isAwaited, mayBeStale, type StepKind } from '../step-kind.ts';
 
+/** DMS takes log levels, and nothing else, while a provisioned task runs. */
+export const needsStop = ({ settings, mappings }: Change, task: Task): boolean =>
+  task.serverless || Boolean(mappings) || !Object.keys(settings?.to ?? {}).every(isLogLevel);
+
+/** Settings merge, so only the change is sent. Whether the list of log levels does is not known, so it goes whole. */
+function toSend(change: Settings, now: Settings): Settings {
+  if (!Object.keys(change).some(isLogLevel)) return change;
+  return { ...Object.fromEntries(Object.entries(now).filter(([path]) => isLogLevel(path))), ...change };
+}
+
 export const modify: StepKind<ActionOf<'modify'>> = {
-  label: () => 'Change settings and check them',
-  parts: () => ['settings'],
+  label: () => 'Change it and read it back',
+  parts: () => ['settings', 'mappings'],
   decide(look) {
-    const { action, outcome, snapshot } = look;
-    const { task, settings } = snapshot;
-    if (!settings.value) return { do: 'poll', note: `cannot read the settings: ${settings.missing}` };
-    const wrong = differences(settings.value, { ...settings.value, ...action.settings }).map(({ path }) =>
-      shortName(path),
-    );
+    const { subject, outcome, snapshot } = look;
+    const { task, settings, mappings } = snapshot;
+    const { change = {} } = subject;
+    const [blind] = unseen(snapshot, change.mappings ? ['settings', 'mappings'] : ['settings']);
+    if (blind || !settings.value) return { do: 'poll', note: `cannot see: ${blind}` };
+    const wanted = change.settings?.to ?? {};
+    const wrong = differences(settings.value, { ...settings.value, ...wanted }).map(({ path }) => shortName(path));
+    if (change.mappings && digest(canonical(mappings.value)) !== change.mappings.to) wrong.push('the table mappings');
 
     if (wrong.length === 0 && task.status !== 'modifying') return { do: 'finish' };
-    if (isRunning(task) && !mayBeStale(look))
+    const isInTheWay = isRunning(task) && needsStop(change, task);
+    if (isInTheWay && !mayBeStale(look))
       return { do: 'fail', note: 'Someone else started the task before it was changed.' };
-    if (!isAtRest(task)) return { do: 'poll', note: `DMS says ${task.status}` };
+    if (isInTheWay || !(isAtRest(task) || isRunning(task))) return { do: 'poll', note: `DMS says ${task.status}` };
     if (outcome.sent?.accepted && !mayBeStale(look)) {
       return { do: 'fail', note: `DMS took the change, but ${some(wrong)} did not read back as sent.` };
     }
-    return isAwaited(look)
-      ? { do: 'poll', note: 'reading back' }
-      : { do: 'send', write: { call: 'modify', settings: action.settings } };
+    if (isAwaited(look)) return { do: 'poll', note: 'reading back' };
+    return {
+      do: 'send',
+      write: { call: 'modify', settings: toSend(wanted, settings.value) },
+      mappings: change.mappings?.to,
+    };
   },
 };

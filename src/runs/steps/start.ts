@@ -1,14 +1,16 @@
 import { phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
 import { isAtRest, isRunning, neverRan } from '../../dms/task.ts';
-import { loadsSomething, plannedStopKey, tablesToLoad } from '../hazards.ts';
+import type { Write } from '../../ports.ts';
+import { loadsSomething, plannedStopKey, SEALED, tablesToLoad } from '../hazards.ts';
 import { stopQuestion } from '../planned-stops.ts';
+import { outcomeOf } from '../run.ts';
 import { type ActionOf, ask, type Look, type Move, mayBeStale, type StepKind } from '../step-kind.ts';
-import { unapprovedLoad } from './stop.ts';
+import { hasRunSinceOurStop, unapprovedLoad } from './stop.ts';
 
-type StartType = 'start-replication' | 'resume-processing';
+type Start = Extract<Write, { call: 'start' }>;
 
 /** A short load may never be seen running, so the proof of a start is a new start time. */
-function afterSending(look: Look, type: StartType): Move {
+export function afterSending(look: Look, write: Start): Move {
   const { snapshot, outcome, subject } = look;
   const { task } = snapshot;
   const moved = task.startedAt !== outcome.sent?.startedAt;
@@ -27,36 +29,44 @@ function afterSending(look: Look, type: StartType): Move {
     button: 'send it again',
     risky: erases,
   };
-  return ((erases || plannedStop(task)) && ask(look, question)) || { do: 'send', write: { call: 'start', type } };
+  return ((erases || plannedStop(task)) && ask(look, question)) || { do: 'send', write };
+}
+
+function beforeSending(look: Look, write: Start): Move {
+  const { task } = look.snapshot;
+  // Just after a stop, Describe can flip back to running.
+  if (isRunning(task) && ((task.startedAt ?? 0) > (task.stoppedAt ?? 0) || !mayBeStale(look))) {
+    return { do: 'skip', note: 'it is running already' };
+  }
+  if (task.status === 'deprovisioned') return { do: 'fail', note: `It is ${whyStopped(task)}.` };
+  if (!isAtRest(task)) return { do: 'poll', note: `DMS says ${task.status}` };
+  if (neverRan(task) === (write.type === 'start-replication')) return { do: 'send', write };
+  return {
+    do: 'fail',
+    note: neverRan(task) ? 'It has never run, so it cannot resume.' : 'It has run since the preview.',
+  };
+}
+
+/** Comes before every write that would set a task to work on its target. */
+export function sealed({ snapshot: { history } }: Look): Move | undefined {
+  if (!history.value) return { do: 'poll', note: `cannot see whether it is sealed: ${history.missing}` };
+  return history.value.seal && { do: 'fail', note: `It is ${SEALED}` };
 }
 
 /** Anything that a resume would do beyond what the preview said waits for a person. */
 function unapproved(look: Look): Move | undefined {
   const key = plannedStopKey(look.snapshot.task);
   const atStop = key !== look.subject.mayPass && stopQuestion(look);
-  return (atStop && ask(look, atStop)) || unapprovedLoad(look, 'load them');
+  return (atStop && ask(look, atStop)) || unapprovedLoad(look, 'start');
 }
 
-export function start(look: Look, type: StartType): Move {
-  const { task } = look.snapshot;
-  if (look.outcome.sent) return afterSending(look, type);
-  // Just after a stop, Describe can flip back to running.
-  if (isRunning(task) && ((task.startedAt ?? 0) > (task.stoppedAt ?? 0) || !mayBeStale(look))) {
-    return { do: 'skip', note: 'someone else has started it' };
-  }
-  if (task.status === 'deprovisioned') return { do: 'fail', note: `It is ${whyStopped(task)}.` };
-  if (!isAtRest(task)) return { do: 'poll', note: `DMS says ${task.status}` };
-  if (neverRan(task) !== (type === 'start-replication')) {
-    return {
-      do: 'fail',
-      note: neverRan(task) ? 'It has never run, so it cannot resume.' : 'It has run since the preview.',
-    };
-  }
-  return unapproved(look) ?? { do: 'send', write: { call: 'start', type } };
+export function start(look: Look, type: Start['type']): Move {
+  const move = (look.outcome.sent ? afterSending : beforeSending)(look, { call: 'start', type });
+  return (move.do === 'send' && (sealed(look) ?? unapproved(look))) || move;
 }
 
 export const startParts: StepKind<never>['parts'] = (outcome) =>
-  outcome?.sent?.accepted ? [] : ['tables', 'settings', 'metrics'];
+  outcome?.sent?.accepted ? [] : ['tables', 'settings', 'metrics', 'history'];
 
 export const firstStart: StepKind<ActionOf<'first-start'>> = {
   label: () => 'Start for the first time',
@@ -64,17 +74,22 @@ export const firstStart: StepKind<ActionOf<'first-start'>> = {
   decide: (look) => start(look, 'start-replication'),
 };
 
-const stoppedByThisRun = ({ run, subject }: Look) =>
-  run.steps.find(({ action }) => action.kind === 'stop')?.outcomes[subject.arn];
+/** A Run that stopped a task resumes it from that stop only. */
+function resumeOwnStop(look: Look): Move {
+  if (look.outcome.sent) return start(look, 'resume-processing');
+  if (hasRunSinceOurStop(look)) return { do: 'skip', note: 'someone else has resumed it since' };
+  return phase(look.snapshot.task) === 'load complete'
+    ? { do: 'skip', note: 'its load is complete' }
+    : start(look, 'resume-processing');
+}
 
 export const resume: StepKind<ActionOf<'resume'>> = {
   label: () => 'Resume',
   parts: startParts,
   decide(look) {
-    if (stoppedByThisRun(look)?.result === 'skipped') return { do: 'skip', note: 'this Run did not stop it' };
-    if (!look.outcome.sent && phase(look.snapshot.task) === 'load complete')
-      return { do: 'skip', note: 'its load is complete' };
-    return start(look, 'resume-processing');
+    const stop = outcomeOf(look.run, 'stop', look.subject.arn);
+    if (!stop) return start(look, 'resume-processing');
+    return stop.result === 'skipped' ? { do: 'skip', note: 'this Run did not stop it' } : resumeOwnStop(look);
   },
 };
 
@@ -84,9 +99,9 @@ export const bringBack: StepKind<ActionOf<'bring-back'>> = {
   parts: startParts,
   decide(look) {
     const { run, subject, outcome } = look;
-    const planned = run.steps.find(({ action }) => action.kind === 'resume')?.outcomes[subject.arn];
+    const planned = outcomeOf(run, 'resume', subject.arn);
     const wasTried = planned?.sent || planned?.question || planned?.result === 'failed';
-    const isOwed = stoppedByThisRun(look)?.sent && !wasTried && !run.pausedBy;
-    return outcome.sent || isOwed ? start(look, 'resume-processing') : { do: 'skip' };
+    const isOwed = outcomeOf(run, 'stop', subject.arn)?.sent && !wasTried && !run.pausedBy;
+    return outcome.sent || isOwed ? resumeOwnStop(look) : { do: 'skip' };
   },
 };

@@ -1,32 +1,67 @@
 import { phase } from '../../dms/phase.ts';
+import { unseen } from '../../dms/snapshot.ts';
 import { isAtRest, isRunning } from '../../dms/task.ts';
+import { timeAndDay } from '../../dms/times.ts';
 import { digest } from '../../records.ts';
-import { reloadRisk, tablesToLoad, wasApproved } from '../hazards.ts';
-import { type ActionOf, ask, isAwaited, type Look, type Move, type StepKind } from '../step-kind.ts';
+import { loadsSomething, prepMode, reloadRisk, tablesToLoad, wasApproved } from '../hazards.ts';
+import { outcomeOf } from '../run.ts';
+import { type ActionOf, ask, isAwaited, type Look, type Move, mayBeStale, type StepKind } from '../step-kind.ts';
 
-/** A load that began after the preview, by a reload from the console for one, was not part of the approval. */
-export function unapprovedLoad(look: Look, button: string): Move | undefined {
-  const loads = tablesToLoad(look.snapshot);
-  if (wasApproved(loads, look.subject)) return undefined;
+/**
+ * A load that began after the preview, by a reload from the console for one, was not part of the approval. Nor is
+ * one under another prep mode, as after a change of mode that failed.
+ */
+export function unapprovedLoad(look: Look, call: 'stop' | 'start'): Move | undefined {
+  const { snapshot, subject, run } = look;
+  const loads = tablesToLoad(snapshot);
+  const mode = prepMode(snapshot);
+  const isOtherMode = call === 'start' && loadsSomething(loads) && mode !== subject.prepMode;
+  if (wasApproved(loads, subject) && !isOtherMode) return undefined;
+
+  const [blind] = unseen(snapshot, ['tables', 'settings']);
+  const isUrgent = call === 'stop' && run.isStop;
+  if (blind && !isUrgent && !look.outcome.question && mayBeStale(look))
+    return { do: 'poll', note: `cannot see: ${blind}` };
   return ask(look, {
-    key: `load-${digest(loads)}`,
-    title: `${look.subject.name} has unfinished tables that the preview did not show`,
-    lines: [reloadRisk(look.snapshot, loads)],
-    button,
+    key: `load-${digest([loads, mode])}`,
+    title: wasApproved(loads, subject)
+      ? `${subject.name} would load tables under another prep mode than the preview showed`
+      : `${subject.name} has unfinished tables that the preview did not show`,
+    lines: [reloadRisk(snapshot, loads)],
+    button: call === 'stop' ? 'stop anyway' : 'load them',
     risky: true,
   });
 }
 
+/** Its memo is DMS's time of the stop that it made. */
 export const stop: StepKind<ActionOf<'stop'>> = {
   label: () => 'Stop',
-  parts: (outcome) => (outcome?.sent ? [] : ['tables', 'settings']),
+  parts: (outcome) => (outcome?.sent ? [] : ['tables', 'settings', 'history']),
   decide(look) {
-    const { task } = look.snapshot;
+    const { snapshot, outcome, subject } = look;
+    const { task } = snapshot;
     if (isAtRest(task)) {
-      if (!look.outcome.sent) return { do: 'skip', note: `it was ${task.status} already` };
-      return { do: 'finish', note: phase(task) === 'failed' ? 'it failed while stopping' : undefined };
+      if (!outcome.sent) return { do: 'skip', note: `it was ${task.status} already` };
+      const note = phase(task) === 'failed' ? 'it failed while stopping' : undefined;
+      return { do: 'finish', note, memo: subject.seen.changedAt };
     }
     if (!isRunning(task) || isAwaited(look)) return { do: 'poll', note: `DMS says ${task.status}` };
-    return (!look.outcome.sent && unapprovedLoad(look, 'stop anyway')) || { do: 'send', write: { call: 'stop' } };
+    return (!outcome.sent && unapprovedLoad(look, 'stop')) || { do: 'send', write: { call: 'stop' } };
+  },
+};
+
+/** The stop that the task is in now, if any, is someone else's. */
+export function hasRunSinceOurStop({ run, subject, snapshot }: Look): boolean {
+  const stoppedAt = outcomeOf(run, 'stop', subject.arn)?.memo;
+  return typeof stoppedAt === 'number' && (snapshot.task.startedAt ?? 0) > stoppedAt;
+}
+
+export const stayStopped: StepKind<ActionOf<'stay-stopped'>> = {
+  label: ({ until }) => `Stay stopped until ${timeAndDay(until)}`,
+  parts: () => [],
+  decide(look) {
+    const { action, run, subject, now } = look;
+    if (outcomeOf(run, 'stop', subject.arn)?.result === 'skipped' || hasRunSinceOurStop(look)) return { do: 'skip' };
+    return now >= action.until ? { do: 'finish' } : { do: 'watch', note: '' };
   },
 };

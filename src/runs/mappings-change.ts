@@ -1,0 +1,143 @@
+import { includes, type Mappings } from '../dms/mappings.ts';
+import { fullName } from '../dms/tables.ts';
+import { plural } from '../dms/units.ts';
+import type { Run } from './run.ts';
+
+type Rule = Mappings['rules'][number];
+
+const isPlainObject = (value: unknown): value is object =>
+  typeof value === 'object' && value !== null && !Array.isArray(value);
+
+/** One text for one meaning, whatever the order of keys and the nulls that the console adds. It is what DMS is sent. */
+export const canonical = (value: unknown): string =>
+  JSON.stringify(value, (_, each: unknown) =>
+    isPlainObject(each)
+      ? Object.fromEntries(
+          Object.entries(each)
+            .filter(([, member]) => member !== null)
+            .sort(([a], [b]) => (a < b ? -1 : 1)),
+        )
+      : each,
+  );
+
+/** A rule's name does nothing, and its id matters only among transformations, where the lowest wins. */
+const meaning = (rule: Rule) =>
+  canonical({
+    ...rule,
+    'rule-name': null,
+    'rule-id': rule['rule-type'] === 'transformation' ? String(rule['rule-id']) : null,
+  });
+
+function without(rules: Rule[], others: Rule[]): Rule[] {
+  const known = new Set(others.map(meaning));
+  return rules.filter((rule) => !known.has(meaning(rule)));
+}
+
+export interface RuleChanges {
+  added: Rule[];
+  removed: Rule[];
+}
+
+export const ruleChanges = (from: Mappings, to: Mappings): RuleChanges => ({
+  added: without(to.rules, from.rules),
+  removed: without(from.rules, to.rules),
+});
+
+const tableOf = ({ 'object-locator': locator }: Rule) =>
+  fullName({ schema: locator?.['schema-name'] ?? '%', name: locator?.['table-name'] ?? '%' });
+const member = (value: unknown, key: string): unknown =>
+  isPlainObject(value) ? new Map(Object.entries(value)).get(key) : undefined;
+
+/** Filter values and range boundaries are row data, so they are counted and never shown. */
+function inWords(rule: Rule): string {
+  const { filters, 'parallel-load': parallel, 'lob-settings': lobs, 'load-order': order } = rule;
+  const boundaries = member(parallel, 'boundaries');
+  return [
+    [rule['rule-action'], rule['rule-target'], member(rule['object-locator'], 'column-name')].filter(Boolean).join(' '),
+    rule['rule-type'] === 'transformation' && typeof rule.value === 'string' && `as ${rule.value}`,
+    Array.isArray(filters) && filters.length > 0 && plural(filters.length, 'filter'),
+    order && `load order ${order}`,
+    Array.isArray(boundaries) ? plural(boundaries.length + 1, 'range') : member(parallel, 'type'),
+    lobs && `LOBs ${[member(lobs, 'mode') ?? 'limited', member(lobs, 'bulk-max-size')].filter(Boolean).join(' ')}`,
+  ]
+    .filter(Boolean)
+    .join(', ');
+}
+
+const MOST_SHOWN = 12;
+
+/** A line for each table and type of rule. */
+export function ruleDiff(changes: RuleChanges): Run['preview']['changes'] {
+  const lines = new Map<string, Record<keyof RuleChanges, string[]>>();
+  for (const side of ['removed', 'added'] as const) {
+    for (const rule of changes[side]) {
+      const name = `${tableOf(rule)} (${rule['rule-type']})`;
+      const line = lines.get(name) ?? { added: [], removed: [] };
+      line[side].push(inWords(rule) || 'a rule');
+      lines.set(name, line);
+    }
+  }
+  const joined = (words: string[]) => words.slice(0, 3).join('; ') + (words.length > 3 ? '; …' : '') || 'none';
+  const shown = [...lines].slice(0, MOST_SHOWN).map(([name, { added, removed }]) => {
+    const [from, to] = [joined(removed), joined(added)];
+    return { name, from, to, note: from === to ? 'other values' : undefined };
+  });
+  const rest = lines.size - shown.length;
+  const totals = { name: 'All rules', from: `${changes.removed.length} out`, to: `${changes.added.length} in` };
+  return rest > 0 ? [...shown, { ...totals, note: `${plural(rest, 'more line')} not shown` }] : shown;
+}
+
+const excludes = ({ rules }: Mappings) => rules.filter((rule) => rule['rule-action'] === 'exclude').map(tableOf);
+const tableTypes = ({ rules }: Mappings) =>
+  rules.filter((rule) => /^(view|all)$/.test(String(member(rule['object-locator'], 'table-type')))).map(tableOf);
+const gained = (from: string[], to: string[]) => {
+  const known = new Set(from);
+  return to.filter((name) => !known.has(name));
+};
+
+/** A pattern that an earlier one of the same schema covers whole takes in nothing new. */
+function newIncludes(from: Mappings, to: Mappings): string[] {
+  const known = new Set(includes(from).map(fullName));
+  return includes(to)
+    .filter((table) => ![fullName(table), `${table.schema}.%`, '%.%'].some((name) => known.has(name)))
+    .map(fullName);
+}
+
+/** The patterns by which `to` may take in tables that `from` does not. Swap the two for those that it lets go. */
+export const widenedBy = (from: Mappings, to: Mappings): string[] => [
+  ...new Set([
+    ...newIncludes(from, to),
+    ...gained(excludes(to), excludes(from)),
+    ...gained(tableTypes(from), tableTypes(to)),
+  ]),
+];
+
+/** What a changed rule can do to data, beyond adding and dropping tables. */
+export const ruleRisks = ({ added, removed }: RuleChanges, hasRun: boolean): string[] => {
+  const all = [...added, ...removed];
+  const filtersOf = (rules: Rule[]) =>
+    rules
+      .flatMap((rule) =>
+        Array.isArray(rule.filters) && rule.filters.length > 0 ? canonical([tableOf(rule), rule.filters]) : [],
+      )
+      .sort();
+  const risks: [unknown, string][] = [
+    [
+      hasRun && all.some((rule) => !['selection', 'table-settings'].includes(rule['rule-type'])),
+      'A changed transformation applies only to tables that load again. Until they do, a resume can lose column data.',
+    ],
+    [
+      hasRun && String(filtersOf(added)) !== String(filtersOf(removed)),
+      'Rows that are loaded already are not filtered again, so the target will hold a mix of both filters.',
+    ],
+    [
+      added.some((rule) => rule['lob-settings'] && (member(rule['lob-settings'], 'mode') ?? 'limited') === 'limited'),
+      "LOBs over a table's own limit are cut, with only a log warning.",
+    ],
+    [
+      added.some((rule) => member(rule['parallel-load'], 'type') === 'ranges'),
+      'A load by ranges skips rows that have NULL in a range column.',
+    ],
+  ];
+  return risks.flatMap(([holds, risk]) => (holds ? [risk] : []));
+};

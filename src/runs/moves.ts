@@ -1,0 +1,65 @@
+// What a step does next: its own decision, unless a stale reply, a cancel, a pause or the time overrules it.
+import type { Snapshot } from '../dms/snapshot.ts';
+import { duration, MINUTE, SECOND } from '../dms/units.ts';
+import { sighting } from './fingerprint.ts';
+import { hasAborted, type Outcome, type Position, type Run, type RunTask } from './run.ts';
+import { type Look, type Move, STALE_FOR } from './step-kind.ts';
+import { kindOf } from './steps/index.ts';
+
+/** A first Serverless start takes up to twenty minutes. */
+const LONGEST_STEP = 45 * MINUTE;
+const RETRY_AFTER = 4 * SECOND;
+
+export const CALLED_OFF = 'called off';
+
+/** A reply that shows an earlier start or stop than this Run or another has seen is out of date. */
+export function observe(subject: RunTask, { task, at, history }: Snapshot): 'stale' | 'fresh' {
+  const seen = sighting(task, at);
+  const known = [subject.seen, history.value?.seen];
+  if (known.some((was) => was && seen.changedAt < was.changedAt && at - was.at < STALE_FOR)) return 'stale';
+  if (seen.changedAt !== subject.seen.changedAt || seen.words !== subject.seen.words) subject.seen = seen;
+  return 'fresh';
+}
+
+const whilePaused = ({ run, subject }: Look): Move => ({
+  do: 'ask',
+  question: {
+    key: `paused-${run.events.findLastIndex(({ what }) => what === 'paused')}`,
+    title: `Paused, because ${subject.name} was stopped on request`,
+    lines: ['It does nothing more to the task unless you say so.'],
+    button: 'carry on',
+    risky: false,
+  },
+});
+
+function restrained(move: Move, look: Look): Move {
+  const { run, outcome, now } = look;
+  if (move.do === 'poll' && now - (outcome.sent?.at ?? outcome.since) > LONGEST_STEP) {
+    return { do: 'fail', note: `After ${duration(LONGEST_STEP)}, ${move.note}.` };
+  }
+  if (move.do !== 'send') return move;
+  if (run.pausedBy && move.write.call !== 'stop') return whilePaused(look);
+  return outcome.refused && now - outcome.refused.last < RETRY_AFTER ? { do: 'poll', note: outcome.note ?? '' } : move;
+}
+
+export function nextMove(run: Run, position: Position, outcome: Outcome, snapshots: Snapshot[], now: number): Move {
+  const { step, index, owner } = position;
+  const kind = kindOf(step.action);
+  const whole = { action: step.action, snapshots, outcome, run, now };
+  const isCalledOff = index < run.steps.length ? hasAborted(run, owner) : run.cancelled === 'clean-up';
+  if (kind.whole) return isCalledOff ? { do: 'skip', note: CALLED_OFF } : kind.decide(whole);
+
+  const subject = run.tasks.find(({ arn }) => arn === owner);
+  const snapshot = snapshots.find(({ task }) => task.arn === owner);
+  if (!subject || !snapshot) return { do: 'fail', note: 'The task no longer exists.' };
+  if (observe(subject, snapshot) === 'stale') {
+    // What a person has been asked stays on show: a late reply must not take the button away.
+    return outcome.question
+      ? { do: 'ask', question: outcome.question }
+      : { do: 'poll', note: 'DMS shows an older state' };
+  }
+  const look = { ...whole, snapshot, subject };
+  const move = kind.decide(look);
+  const isSettling = outcome.sent && ['poll', 'finish', 'fail'].includes(move.do);
+  return isCalledOff && !isSettling ? { do: 'skip', note: CALLED_OFF } : restrained(move, look);
+}

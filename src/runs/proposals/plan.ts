@@ -1,0 +1,172 @@
+// Many tasks' proposals become one Run, with one preview.
+import type { Migration } from '../../dms/migration.ts';
+import { Refusal } from '../../dms/refusal.ts';
+import type { Snapshot } from '../../dms/snapshot.ts';
+import { isRunning } from '../../dms/task.ts';
+import { plural, some } from '../../dms/units.ts';
+import { fingerprint, sighting } from '../fingerprint.ts';
+import { prepMode } from '../hazards.ts';
+import type { Action, Run, RunTask, Step } from '../run.ts';
+import { isPlainStop, type Proposal, type Request } from './proposal.ts';
+
+/** A Run is one record, and DynamoDB holds 400 KB in one. */
+export const MOST_TASKS = 60;
+/** Past its share of these, a task's load is approved as a whole, and the Run does not store the names. */
+const MOST_NAMED_TABLES = 1000;
+
+export interface PlanPart {
+  snapshot: Snapshot;
+  proposal: Proposal;
+}
+
+type PlannedStep = Omit<Step, 'outcomes'>;
+
+/** What is given here comes before, or in place of, what the parts say. */
+export interface Plan
+  extends Partial<Pick<Run, 'title' | 'together' | 'exclusive' | 'replaces'>>,
+    Partial<Run['preview']> {
+  parts: PlanPart[];
+  steps?: PlannedStep[];
+  onAbort?: PlannedStep[];
+}
+
+export function refuseTooMany(tasks: number): void {
+  if (tasks > MOST_TASKS)
+    throw new Refusal(`One Run takes ${MOST_TASKS} tasks at most, and that is ${tasks}. Narrow the pattern.`);
+}
+
+/** One list that holds each task's steps in their order. */
+function merged(parts: PlanPart[], list: 'steps' | 'onAbort'): PlannedStep[] {
+  const steps: PlannedStep[] = [];
+  const same = (a: Action, b: Action) => JSON.stringify(a) === JSON.stringify(b);
+  // The longest first, so that the others find their steps in it.
+  for (const { snapshot, proposal } of parts.toSorted(
+    (a, b) => (b.proposal[list]?.length ?? 0) - (a.proposal[list]?.length ?? 0),
+  )) {
+    let next = 0;
+    for (const action of proposal[list] ?? []) {
+      const found = steps.findIndex((step, index) => index >= next && same(step.action, action));
+      if (found < 0) steps.splice(next, 0, { action, tasks: [] });
+      else next = found;
+      steps[next++]?.tasks.push(snapshot.task.arn);
+    }
+  }
+  return steps;
+}
+
+/** Each distinct item once, with the names of the tasks that have it, unless they all do. */
+function shared<T>(parts: PlanPart[], itemsOf: (proposal: Proposal) => T[] | undefined): { item: T; only?: string }[] {
+  const groups = new Map<string, { item: T; names: string[] }>();
+  for (const { snapshot, proposal } of parts) {
+    for (const item of itemsOf(proposal) ?? []) {
+      const key = JSON.stringify(item);
+      groups.set(key, { item, names: [...(groups.get(key)?.names ?? []), snapshot.task.name] });
+    }
+  }
+  return [...groups.values()].map(({ item, names }) => ({
+    item,
+    only: names.length < parts.length ? some(names, 3) : undefined,
+  }));
+}
+
+function previewOf(
+  { parts, risks = [], changes = [], facts = [], confirmWith }: Plan,
+  migration: Migration,
+): Run['preview'] {
+  const toType = parts.flatMap(({ proposal }) => proposal.confirmWith ?? []);
+  const byLabel = new Map<string, string[]>();
+  for (const { item, only } of shared(parts, (proposal) => proposal.facts))
+    byLabel.set(item[0], [...(byLabel.get(item[0]) ?? []), only ? `${item[1]} (${only})` : item[1]]);
+  const names: [string, string][] =
+    parts.length > 1
+      ? [
+          [
+            'Tasks',
+            some(
+              parts.map(({ snapshot }) => snapshot.task.name),
+              MOST_TASKS,
+            ),
+          ],
+        ]
+      : [];
+  return {
+    risks: [
+      ...risks,
+      ...shared(parts, (proposal) => proposal.risks).map(({ item, only }) =>
+        !only || item.includes(only) ? item : `${only}: ${item}`,
+      ),
+    ],
+    changes: [
+      ...changes,
+      ...shared(parts, (proposal) => proposal.changes).map(({ item, only }) =>
+        only ? { ...item, name: `${item.name} (${only})` } : item,
+      ),
+    ],
+    facts: [...names, ...facts, ...[...byLabel].map(([label, values]): [string, string] => [label, values.join('; ')])],
+    confirmWith: confirmWith ?? (toType.length > 1 ? migration.name : toType[0]),
+  };
+}
+
+/** "Stop orders-1" and "Stop orders-2" become "Stop 2 tasks". */
+function titleOf(parts: PlanPart[]): string {
+  const tasks = plural(parts.length, 'task');
+  const [title = '', other] = new Set(
+    parts.map(({ snapshot, proposal }) =>
+      proposal.title
+        .split(' ')
+        .map((word) => (parts.length > 1 && word === snapshot.task.name ? tasks : word))
+        .join(' '),
+    ),
+  );
+  return other
+    ? `${parts.some(({ proposal }) => proposal.title.startsWith('Start')) ? 'Start' : 'Change'} ${tasks}`
+    : title;
+}
+
+function toRunTask({ snapshot, proposal }: PlanPart, mostNames: number): RunTask {
+  const { task, at } = snapshot;
+  const { mayLoad = [], mayPass, change, after = snapshot } = proposal;
+  return {
+    arn: task.arn,
+    name: task.name,
+    account: task.account,
+    fingerprint: fingerprint(snapshot),
+    mayLoad: mayLoad.length > mostNames ? 'any' : mayLoad,
+    prepMode: prepMode(after),
+    mayPass,
+    change,
+    wasRunning: isRunning(task),
+    seen: sighting(task, at),
+  };
+}
+
+export function toRun(plan: Plan, migration: Migration, request: Request, at: number): Run {
+  const { parts, title = titleOf(parts), together, exclusive, replaces } = plan;
+  refuseTooMany(parts.length);
+  const proposals = parts.map(({ proposal }) => proposal);
+  const stepsOf = (list: 'steps' | 'onAbort') =>
+    (plan[list] ?? merged(parts, list)).map((step) => ({ ...step, outcomes: {} }));
+  return {
+    id: request.id,
+    title,
+    command: request.command,
+    migration: migration.name,
+    channel: migration.channel,
+    logRetention: migration.logRetention,
+    askedBy: request.user,
+    expiresAt: Math.min(at + migration.approveWithin, ...proposals.map(({ expiresAt }) => expiresAt ?? Infinity)),
+    preview: previewOf(plan, migration),
+    twoPerson: migration.twoPerson && !proposals.some(isPlainStop),
+    isStop: proposals.some(({ isStop }) => isStop),
+    together,
+    exclusive,
+    replaces,
+    tasks: parts.map((part) => toRunTask(part, MOST_NAMED_TABLES / parts.length)),
+    steps: stepsOf('steps'),
+    onAbort: stepsOf('onAbort'),
+    cursor: 0,
+    state: 'proposed',
+    followUps: [],
+    events: [{ at, what: 'asked', by: request.user, text: request.command }],
+  };
+}
