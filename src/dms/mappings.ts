@@ -1,5 +1,8 @@
 import { z } from 'zod';
 import type { TableName } from './tables.ts';
+import { MB } from './units.ts';
+
+export const MOST_MAPPINGS_BYTES = 2 * MB;
 
 const text = z.string().nullish();
 
@@ -16,7 +19,7 @@ const rule = z.looseObject({
 
 export const mappingsSchema = z.looseObject({ rules: z.array(rule) });
 export type Mappings = z.infer<typeof mappingsSchema>;
-type Rule = Mappings['rules'][number];
+export type Rule = Mappings['rules'][number];
 
 const wildcards: Record<string, string> = { '%': '.*', _: '.' };
 
@@ -25,21 +28,69 @@ function pattern(locator: string | null | undefined, literal: boolean): (name: s
   if (literal) return (name) => name === locator;
   const source = (locator ?? '%')
     .replace(/%+/g, '%')
-    .replace(/\[(?:\w-\w|[\w%])+\]|[^a-zA-Z0-9]/g, (token) =>
+    .replace(/\[(?:\w-\w|[\w%[])+\]|[^a-zA-Z0-9]/g, (token) =>
       token.length > 1 ? token : (wildcards[token] ?? `\\${token}`),
     );
   const expression = new RegExp(`^${source}$`, 's');
   return (name) => expression.test(name);
 }
 
+/** The pattern that fits this name and no other. */
+export const exactly = (name: string): string => name.replace(/[%_[]/g, '[$&]');
+
+const isLiteral = (rule: Rule) => rule['rule-action'] === 'explicit' || rule['rule-type'] === 'table-settings';
+
 function locates(rule: Rule): (table: TableName) => boolean {
-  const literal = rule['rule-action'] === 'explicit';
+  const literal = isLiteral(rule);
   const schema = pattern(rule['object-locator']?.['schema-name'], literal);
   const name = pattern(rule['object-locator']?.['table-name'], literal);
   return (table) => schema(table.schema) && name(table.name);
 }
 
-const selections = (mappings: Mappings, ...actions: string[]): Rule[] =>
+/** The one table that a rule is written for. A bare `_` is taken as meant, though it would fit any character. */
+export function tableOf(rule: Rule): TableName | undefined {
+  const [schema, name] = [rule['object-locator']?.['schema-name'], rule['object-locator']?.['table-name']].map(
+    (part) => (isLiteral(rule) ? part : plainName(part ?? '%')),
+  );
+  return schema && name ? { schema, name } : undefined;
+}
+
+const plainName = (locator: string) =>
+  /^(?:[^%[]|\[[%_[]\])*$/.test(locator) ? locator.replace(/\[(.)\]/g, '$1') : undefined;
+
+const blanked = (name: string, at: number[]) =>
+  at.reduce((text, index) => `${text.slice(0, index)}_${text.slice(index + 1)}`, name);
+
+/**
+ * The rules that apply to a table, in their order. A mapping can name ten thousand tables, so such rules are looked
+ * up by name, with the places of their `_` blanked, and only the patterns are tried one by one.
+ */
+export function finder(rules: Rule[]): (table: TableName) => Rule[] {
+  const entries = rules.map((rule, index) => ({ rule, index, applies: locates(rule) }));
+  const patterns: typeof entries = [];
+  const named = new Map<string, typeof entries>();
+  const blanksByLength = new Map<number, Map<string, number[]>>();
+  for (const entry of entries) {
+    const locator = entry.rule['object-locator']?.['table-name'] ?? '%';
+    const name = isLiteral(entry.rule) ? locator : plainName(locator);
+    if (name === undefined) {
+      patterns.push(entry);
+      continue;
+    }
+    const blanks = [...name.matchAll(/_/g)].map(({ index }) => index);
+    blanksByLength.set(name.length, (blanksByLength.get(name.length) ?? new Map()).set(String(blanks), blanks));
+    named.set(name, [...(named.get(name) ?? []), entry]);
+  }
+  return (table) => {
+    const names = [...(blanksByLength.get(table.name.length)?.values() ?? [])].map((at) => blanked(table.name, at));
+    return [...patterns, ...[...new Set(names)].flatMap((name) => named.get(name) ?? [])]
+      .filter(({ applies }) => applies(table))
+      .sort((a, b) => a.index - b.index)
+      .map(({ rule }) => rule);
+  };
+}
+
+export const selections = (mappings: Mappings, ...actions: string[]): Rule[] =>
   mappings.rules.filter((rule) => rule['rule-type'] === 'selection' && actions.includes(rule['rule-action'] ?? ''));
 
 /** What the selection rules take in, wildcards and all. */
@@ -50,9 +101,9 @@ export const includes = (mappings: Mappings): TableName[] =>
   }));
 
 export function selector(mappings: Mappings): (table: TableName) => boolean {
-  const included = selections(mappings, 'include', 'explicit').map(locates);
-  const excluded = selections(mappings, 'exclude').map(locates);
-  return (table) => included.some((test) => test(table)) && !excluded.some((test) => test(table));
+  const included = finder(selections(mappings, 'include', 'explicit'));
+  const excluded = finder(selections(mappings, 'exclude'));
+  return (table) => included(table).length > 0 && excluded(table).length === 0;
 }
 
 const swapPrefix = (name: string, from: string, to: string) =>
