@@ -1,18 +1,35 @@
 import { z } from 'zod';
-import { runToMove } from './access.ts';
-import { runReply } from './change.ts';
+import { Refusal } from '../src/dms/refusal.ts';
+import { hasEnded, isUnderWay } from '../src/runs/run.ts';
+import { openRunsView, whatCancelLeaves } from '../src/runs/summaries.ts';
+import { text, view } from '../src/view/view.ts';
+import { concerns, runsHere, runToMove } from './access.ts';
 import { channelCommand } from './command.ts';
 
 export const cancel = channelCommand({
   name: 'cancel',
-  usage: '<run>',
-  summary: 'Cancel a Run',
-  examples: [],
+  usage: '[task]',
+  summary: 'Cancel a Run or a preview',
+  details:
+    'A call that DMS has been sent is seen through, and a task that a `set` stopped is resumed. The reply says what state it leaves.',
+  examples: ['cancel', 'cancel orders-1'],
   who: 'operators',
-  buttonOnly: true,
-  args: z.tuple([z.string()]),
-  async run([id], context) {
-    await runToMove(context, id);
-    return runReply(await context.runs.cancel(id, context.request.user));
+  args: z.tuple([z.string().optional()]),
+  async run([word], context) {
+    const byId = word ? await context.runs.get(word) : undefined;
+    const open = runsHere(context, await context.runs.open()).filter((run) => !hasEnded(run) && concerns(word)(run));
+    const [found, other] = byId ? [byId] : open;
+    if (!found)
+      throw new Refusal(`No Run is open${word ? ` on \`${word}\`` : ' here'}, so there is nothing to cancel.`);
+    if (other) return { data: open, view: openRunsView('Which Run?', open), to: 'asker' };
+
+    const before = await runToMove(context, found.id);
+    const run = await context.runs.cancel(found.id, context.request.user);
+    return {
+      data: run,
+      view: view('info', `Cancelling: ${run.title}`, text(...whatCancelLeaves(before))),
+      // A preview's own message says at once that nothing was changed.
+      to: byId && !isUnderWay(before) ? 'nobody' : 'asker',
+    };
   },
 });

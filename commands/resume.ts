@@ -5,10 +5,10 @@ import { channelCommand } from './command.ts';
 
 export const resume = channelCommand({
   name: 'resume',
-  usage: '<task>',
+  usage: '<task | glob | migration>',
   summary: 'Carry on from where a task stopped',
   details: 'Finished tables are kept. Unfinished ones load again from row 0, and the preview names them.',
-  examples: ['resume orders-1'],
+  examples: ['resume orders-*', 'resume orders-1'],
   who: 'operators',
   args: z.tuple([z.string()]),
   run: ([name], context) => preview(context, name, proposeResume),

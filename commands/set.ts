@@ -1,20 +1,80 @@
 import { z } from 'zod';
-import { readAssignments } from '../src/dms/settings/assignments.ts';
+import { Refusal } from '../src/dms/refusal.ts';
+import { mayNameEndpoint, readAssignments, readEndpointAssignments } from '../src/dms/settings/assignments.ts';
+import { need } from '../src/dms/snapshot.ts';
+import { some } from '../src/dms/units.ts';
+import { readNewMappings } from '../src/runs/proposals/mappings.ts';
 import { proposeChange } from '../src/runs/proposals/set.ts';
-import { preview } from './change.ts';
-import { channelCommand } from './command.ts';
+import { present } from '../src/view/view.ts';
+import { type Chosen, tasksToChange, taskToChange } from './access.ts';
+import { previewChosen, previewEndpoint } from './change.ts';
+import { type ChannelContext, channelCommand, type Reply, typed } from './command.ts';
+import { assignmentsFrom, mappingsForm, settingsForm, whichForm } from './set-forms.ts';
+
+async function endpointChange({ dms }: ChannelContext, { tasks }: Chosen, words: string[]) {
+  const snapshots = await dms.collect(tasks, ['endpoints']);
+  const changes = snapshots.map((snapshot) => readEndpointAssignments(words, need(snapshot, 'endpoints')));
+  const endpoints = new Set(changes.map((change) => change?.endpoint.name));
+  if (endpoints.size > 1)
+    throw new Refusal(`Those tasks do not share one endpoint. Change one at a time: ${some(present([...endpoints]))}.`);
+  return changes[0];
+}
+
+async function setSettings(context: ChannelContext, chosen: Chosen, words: string[]): Promise<Reply> {
+  const change = mayNameEndpoint(words) ? await endpointChange(context, chosen, words) : undefined;
+  if (change) return previewEndpoint(context, chosen.migration, change.endpoint, change.settings);
+  const settings = readAssignments(words);
+  return previewChosen(context, chosen, (snapshot, migration) => proposeChange(snapshot, migration, { settings }));
+}
+
+async function bySettingsForm(context: ChannelContext, word: string): Promise<Reply> {
+  const chosen = await tasksToChange(context, word);
+  const { request } = context;
+  if (!request.fields) {
+    const [snapshot] = await context.dms.collect(chosen.asGroup ? [] : chosen.tasks, ['settings']);
+    return { data: {}, view: settingsForm(word, snapshot?.settings.value), to: 'asker' };
+  }
+  const words = assignmentsFrom(request.fields);
+  if (words.length === 0) throw new Refusal('Every field is empty, so there is nothing to change.');
+  return setSettings({ ...context, request: { ...request, command: typed(['set', word, ...words]) } }, chosen, words);
+}
+
+async function byMappingsForm(context: ChannelContext, name: string): Promise<Reply> {
+  const { task, migration } = await taskToChange(context, name);
+  const { request } = context;
+  if (!request.fields) return { data: {}, view: mappingsForm(task.name), to: 'asker' };
+  const [text, other] = [request.fields.file, request.fields.pasted].filter((given) => given?.trim());
+  if (!text || other) throw new Refusal(`Upload a file or paste the mappings${other ? ', not both' : ''}.`);
+  return previewChosen(
+    { ...context, request: { ...request, command: `set ${task.name} mappings` } },
+    { migration, tasks: [task], asGroup: false },
+    (snapshot) => proposeChange(snapshot, migration, { mappings: readNewMappings(text, snapshot) }),
+  );
+}
 
 export const set = channelCommand({
   name: 'set',
-  usage: '<task> Key=Value…',
-  summary: "Change a task's settings",
+  usage: '<task | glob | migration> [Key=Value… | mappings]',
+  summary: "Change a task's settings, table mappings, log levels or endpoint",
   details:
-    'A running task is stopped, changed, read back and resumed. Name a setting by its key or its path, in any letter case.',
-  examples: ['set orders-1 BatchApplyEnabled=true', 'set orders-1 LobMaxSize=1MB CommitRate=50k'],
+    'A running task is stopped, changed, read back and resumed; log levels need no stop. Name a setting by its key or its path, in any letter case. With none, you get a form.',
+  examples: [
+    'set orders-1 BatchApplyEnabled=on',
+    'set orders-1 SOURCE_CAPTURE=debug',
+    'set orders-1 target.maxFileSize=512MB',
+    'set orders-1 mappings',
+    'set orders-1 LobMaxSize=1MB CommitRate=50k',
+  ],
   who: 'operators',
-  args: z.tuple([z.string(), z.string()], z.string()),
-  run([name, ...assignments], context) {
-    const wanted = readAssignments(assignments);
-    return preview(context, name, (snapshot, migration) => proposeChange(snapshot, migration, { settings: wanted }));
+  args: z.tuple([z.string()], z.string()),
+  options: { form: { type: 'string' } },
+  async run([word, ...words], context, { form }) {
+    if (form) return (form === 'mappings' ? byMappingsForm : bySettingsForm)(context, word);
+    const chosen = await tasksToChange(context, word);
+    const wantsMappings = /^(table[- ]?)?mappings?\b|^\{/i.test(words.join(' '));
+    if (words.length > 0 && !wantsMappings) return setSettings(context, chosen, words);
+    const forms = present([!wantsMappings && ('settings' as const), !chosen.asGroup && ('mappings' as const)]);
+    if (forms.length === 0) throw new Refusal('Table mappings are set on one task at a time, by its full name.');
+    return { data: {}, view: whichForm(word, forms), to: 'asker' };
   },
 });

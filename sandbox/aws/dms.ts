@@ -1,6 +1,9 @@
 import { z } from 'zod';
+import { SECOND } from '../clocks.ts';
+import type { Json } from '../model/settings.ts';
 import { DmsFault, type Task } from '../model/task.ts';
 import type { Seen, World } from '../model/world.ts';
+import { requireConnections } from './connections.ts';
 import { configReply, endpointReply, instanceReply, replicationReply, tableReply, taskReply } from './dms-replies.ts';
 import { type Operation, operation } from './operation.ts';
 
@@ -61,6 +64,14 @@ const describeTasks = (
     });
   });
 
+const reloading = z.object({
+  TablesToReload: z
+    .array(z.object({ SchemaName: z.string(), TableName: z.string() }))
+    .min(1)
+    .max(10),
+  ReloadOption: z.enum(['data-reload', 'validate-only']).default('data-reload'),
+});
+
 /** The provisioned and Serverless calls differ only in their names. */
 function taskOperations(serverless: boolean, arnMember: string) {
   const onTask = <Input>(schema: z.ZodType<Input>, run: (task: Task, input: Input, now: number) => unknown) =>
@@ -73,20 +84,36 @@ function taskOperations(serverless: boolean, arnMember: string) {
       });
       return reply ?? {};
     });
-  const member = <T>(name: string, schema: z.ZodType<T>) =>
+  const json = z
+    .string()
+    .transform((text): Json => JSON.parse(text))
+    .optional();
+  const startType = z.enum(['start-replication', 'resume-processing', 'reload-target']);
+  const typeMember = serverless ? 'StartReplicationType' : 'StartReplicationTaskType';
+  const settingsMember = serverless ? 'ReplicationSettings' : 'ReplicationTaskSettings';
+  const renamed = <Shape extends z.ZodRawShape>(member: string, as: string, shape: Shape) =>
     z
       .looseObject({})
-      .transform((input) => input[name])
-      .pipe(schema);
+      .transform((input): unknown => ({ ...input, [as]: input[member] }))
+      .pipe(z.object(shape));
   return {
-    start: (typeMember: string) =>
-      onTask(
-        member(typeMember, z.enum(['start-replication', 'resume-processing', 'reload-target'])),
-        (task, type, now) => task.start(type, now),
-      ),
+    start: onTask(
+      renamed(typeMember, 'type', { type: startType, CdcStartTime: z.number().optional() }),
+      (task, { type, CdcStartTime }, now) => {
+        if (!serverless) requireConnections(task, now);
+        task.start(type, now, CdcStartTime && CdcStartTime * SECOND);
+      },
+    ),
     stop: onTask(z.unknown(), (task, _, now) => task.stop(now)),
-    modify: (settingsMember: string) =>
-      onTask(member(settingsMember, z.string()), (task, settings, now) => task.modify(JSON.parse(settings), now)),
+    modify: onTask(renamed(settingsMember, 'settings', { settings: json, TableMappings: json }), (task, input, now) =>
+      task.modify(input.settings ?? {}, now, input.TableMappings),
+    ),
+    reload: onTask(reloading, (task, { TablesToReload, ReloadOption }) =>
+      task.reload(
+        TablesToReload.map(({ SchemaName, TableName }) => ({ schema: SchemaName, name: TableName })),
+        ReloadOption === 'validate-only',
+      ),
+    ),
     tables: (replyMember: string) =>
       onTask(paging(500), (task, input) =>
         page(replyMember, task.dates.start ? task.is.tables : [], input, tableReply),
@@ -117,11 +144,13 @@ export const dms: Record<string, Operation> = {
     page('Endpoints', filtered(endpoints, input, { 'endpoint-arn': ({ arn }) => [arn] }), input, endpointReply),
   ),
   DescribeTableStatistics: provisioned.tables('TableStatistics'),
-  StartReplicationTask: provisioned.start('StartReplicationTaskType'),
+  StartReplicationTask: provisioned.start,
   StopReplicationTask: provisioned.stop,
-  ModifyReplicationTask: provisioned.modify('ReplicationTaskSettings'),
+  ModifyReplicationTask: provisioned.modify,
+  ReloadTables: provisioned.reload,
+  ReloadReplicationTables: serverless.reload,
   DescribeReplicationTableStatistics: serverless.tables('ReplicationTableStatistics'),
-  StartReplication: serverless.start('StartReplicationType'),
+  StartReplication: serverless.start,
   StopReplication: serverless.stop,
-  ModifyReplicationConfig: serverless.modify('ReplicationSettings'),
+  ModifyReplicationConfig: serverless.modify,
 };

@@ -1,6 +1,6 @@
 import { SECOND } from '../clocks.ts';
 import type { Endpoint, Instance, Table } from './resources.ts';
-import { type Json, merged, setting } from './settings.ts';
+import { type Json, merged, onlyLogLevels, selects, setting } from './settings.ts';
 
 export class DmsFault extends Error {
   constructor(name: string, message: string) {
@@ -52,6 +52,8 @@ export class Task {
   /** In rows a second, over the last step. */
   flow = { read: 0, applied: 0, loaded: 0, paused: false };
   logs: { at: number; message: string }[] = [];
+  /** On the source, and taken in once the mappings select them. */
+  unselected: Table[] = [];
   next?: { at: number; happen(at: number): void };
 
   constructor(readonly is: TaskDefinition) {}
@@ -66,7 +68,7 @@ export class Task {
     this.logs.push({ at, message: `00012345: ${time} [${component.padEnd(16)}]${level}:  ${text}  (task.c:123)` });
   }
 
-  private get isAtRest(): boolean {
+  get isAtRest(): boolean {
     return ['ready', 'stopped', 'failed'].includes(this.status);
   }
 
@@ -75,26 +77,32 @@ export class Task {
     this.next = { at: now + TRANSITION, happen };
   }
 
-  start(type: string, now: number): void {
+  /** `from` is a CdcStartTime. */
+  start(type: string, now: number, from?: number): void {
     if (!this.isAtRest)
       throw new DmsFault('InvalidResourceStateFault', 'Replication Task cannot be started, invalid state');
     const isFirst = this.status === 'ready';
-    if (isFirst !== (type === 'start-replication')) {
+    if (from !== undefined && /postgres/.test(this.is.source.engine))
+      throw new DmsFault('InvalidParameterValueException', 'CdcStartTime is not supported for a PostgreSQL source');
+    const isRepositioned = this.is.type === 'cdc' && type === 'start-replication' && from !== undefined;
+    if (isFirst !== (type === 'start-replication') && !isRepositioned) {
       const problem = isFirst ? 'only for tasks that have run' : 'only for tasks running for the first time';
       throw new DmsFault(
         'InvalidParameterCombinationException',
         `Start Type : ${type.toUpperCase().replace('-', '_')}, valid ${problem}`,
       );
     }
-    this.become('starting', now, (at) => this.run(at, type !== 'resume-processing'));
+    this.become('starting', now, (at) => this.run(at, type !== 'resume-processing', from));
   }
 
-  run(at: number, afresh: boolean): void {
+  run(at: number, afresh: boolean, from = at): void {
     const loads = this.is.type !== 'cdc';
     if (afresh) {
-      Object.assign(this, { stage: loads ? 'load' : 'cdc', readUpTo: at, appliedUpTo: at });
+      Object.assign(this, { stage: loads ? 'load' : 'cdc', readUpTo: from, appliedUpTo: from });
       this.dates = { fresh: at, loadStart: loads ? at : undefined };
     }
+    this.is.tables.push(...this.unselected.filter((table) => selects(this.is.mappings, table)));
+    this.unselected = this.unselected.filter((table) => !this.is.tables.includes(table));
     for (const table of this.is.tables) {
       const startsOver = afresh || ['Full load', 'Table cancelled'].includes(table.state);
       if (startsOver) Object.assign(table, { state: loads ? 'Before load' : 'Table completed', loadedRows: 0 });
@@ -115,7 +123,29 @@ export class Task {
     this.dates.stop = at;
   }
 
-  modify(settings: Json, now: number): void {
+  reload(names: Pick<Table, 'schema' | 'name'>[], validateOnly: boolean): void {
+    if (this.status !== 'running' || this.is.type === 'cdc')
+      throw new DmsFault(
+        'InvalidResourceStateFault',
+        'Tables can be reloaded only while a task with a full load is running',
+      );
+    const tables = this.is.tables.filter((table) =>
+      names.some(({ schema, name }) => schema === table.schema && name === table.name),
+    );
+    if (tables.length !== names.length)
+      throw new DmsFault('InvalidParameterValueException', 'A table is unknown, or is given twice');
+    for (const table of tables)
+      Object.assign(
+        table,
+        validateOnly ? { validation: 'Pending revalidation' } : { state: 'Before load', loadedRows: 0 },
+      );
+  }
+
+  modify(settings: Json, now: number, mappings?: Json): void {
+    if (this.status === 'running' && !this.is.serverless && !mappings && onlyLogLevels(settings)) {
+      this.is.settings = merged(this.is.settings, settings);
+      return;
+    }
     if (!this.isAtRest) {
       throw new DmsFault(
         'InvalidResourceStateFault',
@@ -125,6 +155,7 @@ export class Task {
     const { status } = this;
     this.become('modifying', now, () => {
       this.is.settings = merged(this.is.settings, settings);
+      this.is.mappings = mappings ?? this.is.mappings;
       this.status = status;
     });
   }

@@ -49,9 +49,11 @@ async function look(dms: Dms, run: Run): Promise<Snapshot[]> {
 }
 
 async function send({ book, write, clock }: Following, run: Run, intents: Intent[]): Promise<Run> {
-  async function attempt({ task, write: call, mappings }: Intent): Promise<ServiceError | undefined> {
+  async function attempt({ task, write: call, mappings, at }: Intent): Promise<ServiceError | undefined> {
     try {
       const whole = call.call === 'modify' && mappings ? { ...call, mappings: await book.texts.get(mappings) } : call;
+      // A successor watches an intent for two minutes and then gives it up. A call made after that would be a second one.
+      if (clock.now() - at > LEASE) return new ServiceError('The worker was too slow to send it.', 'busy');
       await write(task, whole, approval(run)?.by);
       return undefined;
     } catch (error) {

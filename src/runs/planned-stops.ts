@@ -1,10 +1,10 @@
 import { type PlannedStop, plannedStop } from '../dms/phase.ts';
 import { inForce } from '../dms/settings/values.ts';
-import { timeLeft, timeLeftInWords } from '../dms/signals.ts';
+import { latest, timeLeft, timeLeftInWords } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState } from '../dms/tables.ts';
 import { hasCdc, isRunning } from '../dms/task.ts';
-import { duration, HOUR, MINUTE, plural, some } from '../dms/units.ts';
+import { duration, GB, HOUR, MINUTE, plural, some } from '../dms/units.ts';
 import { present } from '../view/view.ts';
 import { plannedStopKey } from './hazards.ts';
 import type { Question } from './run.ts';
@@ -15,6 +15,18 @@ export function workAtStop(stop: PlannedStop, { settings }: Snapshot): string {
   return settings.value && !inForce(settings.value, 'BatchApplyEnabled')
     ? 'Add foreign keys, procedures and views on the target now. Triggers wait for cutover.'
     : 'Add procedures and views on the target now. Triggers wait for cutover, and so do foreign keys under batch apply.';
+}
+
+/** A PostgreSQL slot holds WAL for as long as its task is stopped, until the source's disk is full. */
+function slot({ endpoints, databases, at }: Snapshot): { ms: number; words: string } | undefined {
+  if (endpoints.value?.source.engine !== 'postgres') return undefined;
+  const { slotLag = [], databaseFreeDisk = [] } = databases.value?.source?.metrics ?? {};
+  const [held, free] = [latest(slotLag, at), latest(databaseFreeDisk, at)];
+  if (!held)
+    return { ms: Infinity, words: 'Its slot keeps WAL on the source, whose disk the bot cannot see. Watch it.' };
+  const ms = free && held.perMinute && held.perMinute > 0 ? (free.value / held.perMinute) * MINUTE : Infinity;
+  const full = ms < Infinity ? `, and fills its disk in about ${duration(ms)}` : '';
+  return { ms, words: `Its slot holds ${(held.value / GB).toFixed(1)} GB of WAL on the source${full}.` };
 }
 
 /** The most time that the task can have left to resume. With source lag unknown, retention is still a bound. */
@@ -33,6 +45,9 @@ export function reminder({ snapshot, run }: Look): string | undefined {
   const { task, at } = snapshot;
   const left = mostTimeLeft(snapshot, run.logRetention);
   const mark = REMIND_AT.find((limit) => left <= limit);
+  const diskMark = REMIND_AT.find((limit) => (slot(snapshot)?.ms ?? Infinity) <= limit);
+  if (diskMark && diskMark < (mark ?? Infinity))
+    return `The slot of ${task.name} fills the source's disk in under ${duration(diskMark)}.`;
   if (mark === 0) return `${task.name} has been stopped past its limit, and may no longer be able to resume.`;
   if (mark) return `${task.name} has under ${duration(mark)} left to resume.`;
   const waited = Math.floor((at - (task.stoppedAt ?? at)) / REMIND_BLIND_EVERY) * REMIND_BLIND_EVERY;
@@ -59,6 +74,7 @@ export function stopQuestion({ snapshot, run }: Look): Question | undefined {
       failed > 0 &&
         `${plural(failed, 'table')} did not load: ${some(errored)}. A resume does not retry them. Go on without them and \`reload ${task.name} errored\` once it runs, or cancel.`,
       `Time left to resume ${task.name}: ${timeLeftInWords(snapshot, run.logRetention)}.`,
+      slot(snapshot)?.words,
     ]),
     button:
       failed > 0 ? 'resume without them' : (['indexes built, resume', 'objects added, resume'][stop - 1] ?? 'resume'),

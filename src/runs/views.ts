@@ -111,7 +111,7 @@ function stepLine(run: Run, step: Step): Maybe<{ tone: Tone; title: Text }> {
 function progress(run: Run): Maybe<Part> {
   const shares = positions(run).flatMap(({ step, owner }) => step.outcomes[owner]?.progress ?? []);
   const share = Math.min(...shares);
-  return shares.length > 0 && { kind: 'progress', share, label: `about ${percent(share)}` };
+  return shares.length > 0 && { kind: 'progress', share, label: `${percent(share)}, by DMS's estimate` };
 }
 
 function underWay(run: Run): View {

@@ -77,6 +77,8 @@ export interface Wanted {
   settings?: Settings;
   /** All of them: DMS replaces mappings whole. */
   mappings?: Mappings;
+  /** An undo puts back exactly what was there, conflicts and all. */
+  restoring?: boolean;
 }
 
 export function proposeChange(snapshot: Snapshot, migration: Migration, wanted: Wanted): Proposal {
@@ -84,10 +86,11 @@ export function proposeChange(snapshot: Snapshot, migration: Migration, wanted: 
   const { engine } = need(snapshot, 'endpoints').target;
   const before = need(snapshot, 'settings');
   const given = wanted.settings ?? {};
-  const settings = { ...before, ...withCompanions(before, given) };
+  const settings = { ...before, ...(wanted.restoring ? given : withCompanions(before, given)) };
   const changes = differences(before, settings);
   const broken = newConflicts(before, settings, engine);
-  if (broken.length > 0) throw new Refusal(`That would not work on ${task.name}. ${broken.join(' ')}`);
+  if (broken.length > 0 && !wanted.restoring)
+    throw new Refusal(`That would not work on ${task.name}. ${broken.join(' ')}`);
 
   const tuned = withSettings(snapshot, settings);
   const mapped = wanted.mappings && mappingsChange(tuned, wanted.mappings);
@@ -127,7 +130,7 @@ export function proposeChange(snapshot: Snapshot, migration: Migration, wanted: 
     facts: present([
       ...(how.facts ?? []),
       mapped && ['Mappings take effect', 'on resume; ranges and load order, only for tables loaded from now on'],
-      standing.length > 0 && ['Conflicts that it has already', standing.join(' ')],
+      standing.length > 0 && ['Standing conflicts', standing.join(' ')],
       debugLogs(change.settings?.to ?? {}).length > 0 && [
         'Debug logs',
         "can hold row values and fill the instance's disk. The thread reminds you in an hour",

@@ -70,7 +70,8 @@ export const reachStop: StepKind<ActionOf<'reach-stop'>> = {
 
 export const passStop: StepKind<ActionOf<'pass-stop'>> = {
   label: ({ stop }) => (stop === 1 ? 'Stop 1: you build keys and indexes' : 'Stop 2: you add the other objects'),
-  parts: startParts,
+  parts: (outcome) => (outcome?.sent ? startParts(outcome) : [...startParts(outcome), 'endpoints', 'databases']),
+  metrics: ['slotLag', 'databaseFreeDisk'],
   decide(look) {
     const { action, snapshot, outcome } = look;
     const { task } = snapshot;

@@ -1,0 +1,90 @@
+import { z } from 'zod';
+import { endpointSetting } from '../src/dms/endpoint.ts';
+import { mappingsSchema } from '../src/dms/mappings.ts';
+import { Refusal } from '../src/dms/refusal.ts';
+import { shortName } from '../src/dms/settings/setting.ts';
+import { inForce } from '../src/dms/settings/values.ts';
+import { need, type Snapshot } from '../src/dms/snapshot.ts';
+import { some } from '../src/dms/units.ts';
+import { digest } from '../src/records.ts';
+import { canonical } from '../src/runs/mappings-change.ts';
+import { proposeChange } from '../src/runs/proposals/set.ts';
+import { type Change, canUndo, changedTasks, type Run } from '../src/runs/run.ts';
+import { concerns, requireSoleOwner, runsHere, runToMove } from './access.ts';
+import { lookAt, post, previewEndpoint } from './change.ts';
+import { type ChannelContext, channelCommand } from './command.ts';
+
+/** Putting back an old value would wipe out whatever someone has set since. */
+function refuseIfChangedSince(snapshot: Snapshot, { settings, mappings, endpoint }: Change): void {
+  const since = [
+    ...Object.entries(settings?.to ?? {}).flatMap(([path, to]) =>
+      inForce(need(snapshot, 'settings'), path) === to ? [] : shortName(path),
+    ),
+    ...Object.entries(endpoint?.to ?? {}).flatMap(([name, to]) =>
+      endpoint && endpointSetting(need(snapshot, 'endpoints')[endpoint.side], name) === to ? [] : name,
+    ),
+    ...(mappings && digest(canonical(need(snapshot, 'mappings'))) !== mappings.to ? ['The table mappings'] : []),
+  ];
+  if (since.length > 0)
+    throw new Refusal(
+      `${some(since)} of ${snapshot.task.name} changed again after that Run, so it cannot be undone. Use \`set\`.`,
+    );
+}
+
+async function runToUndo(context: ChannelContext, word: string | undefined): Promise<Run> {
+  const byId = word ? await context.runs.get(word) : undefined;
+  const found =
+    byId ??
+    runsHere(context, await context.runs.all())
+      .filter(canUndo)
+      .find(concerns(word));
+  if (!found || !canUndo(found))
+    throw new Refusal(`No \`set\` is on record${word ? ` for \`${word}\`` : ''}, so there is nothing to undo.`);
+  return runToMove(context, found.id);
+}
+
+export const undo = channelCommand({
+  name: 'undo',
+  usage: '[task]',
+  summary: 'Put back what the last `set` changed',
+  details:
+    'It is a new Run, with its own preview. It restores values, and not rows that were skipped or cut meanwhile.',
+  examples: ['undo', 'undo orders-1'],
+  who: 'operators',
+  args: z.tuple([z.string().optional()]),
+  async run([word], context) {
+    const run = await runToUndo(context, word);
+    // Where the word picks out some of the Run's tasks, the others keep their change.
+    const all = changedTasks(run);
+    const subjects = all.filter((task) => concerns(word)({ ...run, tasks: [task] }));
+    const changes = new Map(subjects.map(({ arn, change = {} }) => [arn, change]));
+    const owned = (await context.scope()).tasks.filter(
+      ({ task, migration }) => changes.has(task.arn) && migration?.name === run.migration,
+    );
+    const migration = owned[0]?.migration;
+    if (!migration || owned.length < subjects.length)
+      throw new Refusal(`That Run's change to ${some(subjects.map(({ name }) => name)) || word} is not there to undo.`);
+    const tasks = owned.map(({ task }) => task);
+    await requireSoleOwner(context, migration, tasks);
+
+    const parts = [];
+    for (const snapshot of await lookAt(context, tasks)) {
+      const change = changes.get(snapshot.task.arn) ?? {};
+      refuseIfChangedSince(snapshot, change);
+      if (change.endpoint)
+        return previewEndpoint(
+          context,
+          migration,
+          need(snapshot, 'endpoints')[change.endpoint.side],
+          change.endpoint.from,
+        );
+      const mappings =
+        change.mappings && mappingsSchema.parse(JSON.parse(await context.runs.text(change.mappings.from)));
+      parts.push({
+        snapshot,
+        proposal: proposeChange(snapshot, migration, { settings: change.settings?.from, mappings, restoring: true }),
+      });
+    }
+    return post(context, migration, { parts, facts: [['Undoes', run.title]] });
+  },
+});

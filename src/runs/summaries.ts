@@ -1,0 +1,113 @@
+// A Run in a line or two, for lists and for the audit trail.
+import { some } from '../dms/units.ts';
+import { buttons, type Inline, list, present, type Text, type View, view } from '../view/view.ts';
+import {
+  approval,
+  changedTasks,
+  hasBegun,
+  hasEnded,
+  openQuestions,
+  outcomeOf,
+  positions,
+  type Run,
+  stepOf,
+} from './run.ts';
+import { labelOf } from './steps/index.ts';
+import { runView } from './views.ts';
+
+const MOST_LISTED = 10;
+
+function doing(run: Run): string {
+  const [question] = openQuestions(run);
+  const [position] = positions(run);
+  if (run.state === 'proposed') return 'Waits for approval';
+  if (question) return `Waits for Done: ${question.title}`;
+  if (run.note || !position) return run.note ?? 'Ending';
+  return present([labelOf(position.step.action), position.step.outcomes[position.owner]?.note]).join(': ');
+}
+
+function people(run: Run): Inline[] {
+  const approved = approval(run);
+  return [
+    { time: run.events[0]?.at ?? 0 },
+    ' · asked by ',
+    { mention: run.askedBy },
+    ...(approved?.by ? [' · approved by ', { mention: approved.by }] : []),
+  ];
+}
+
+export function openRunsView(verdict: string, runs: Run[]): View {
+  const shown = runs.slice(0, MOST_LISTED);
+  return view(
+    'info',
+    verdict,
+    list(
+      ...shown.map((run) => ({
+        tone: runView(run)[0].tone,
+        title: { strong: run.title },
+        lines: [doing(run), people(run)],
+      })),
+      runs.length > shown.length && { title: `and ${runs.length - shown.length} more; name a task to see its own` },
+    ),
+    buttons(...shown.map(({ id, title }) => ({ label: `Cancel: ${title}`, command: `cancel ${id}` }))),
+  );
+}
+
+/** Said at the moment of the cancel. The Run's own message has the last word. */
+export function whatCancelLeaves(run: Run): string[] {
+  if (!hasBegun(run)) return ['Nothing was changed.'];
+  const changed = changedTasks(run).map(({ name }) => name);
+  const isOwed = (arn: string) =>
+    stepOf(run, 'bring-back')?.tasks.includes(arn) &&
+    outcomeOf(run, 'stop', arn)?.sent &&
+    !run.pausedBy &&
+    openQuestions(run).length === 0;
+  const back = run.tasks.filter(({ arn }) => isOwed(arn));
+  const left = run.tasks.filter(({ arn }) => !isOwed(arn));
+  return present([
+    run.state === 'acting' && 'A call that DMS has been sent is seen through.',
+    changed.length > 0 && `The change to ${some(changed)} stands.`,
+    back.length > 0 && `${some(back.map(({ name }) => name))} will be resumed.`,
+    left.length > 0 && `Left as last seen: ${some(left.map(({ name, seen }) => `${name} ${seen.words}`))}.`,
+    stepOf(run, 'pass-stop') && 'DMS still makes its planned stops, and nobody will be told. `resume` passes each.',
+    stepOf(run, 'stay-stopped') && 'Nothing will resume by itself.',
+    stepOf(run, 'reload') && 'Tables that DMS has begun to reload go on loading.',
+  ]);
+}
+
+export function auditLine(run: Run) {
+  const [{ tone }] = runView(run);
+  const changes =
+    changedTasks(run).length > 0 ? run.preview.changes.map(({ name, from, to }) => `${name} ${from} → ${to}`) : [];
+  return { tone, title: `${run.title}: ${run.state}`, lines: present<Text>([some(changes, 3), people(run)]) };
+}
+
+const iso = (at: number | undefined) => (at === undefined ? null : new Date(at).toISOString());
+
+export type AuditEntry = ReturnType<typeof auditEntry>;
+
+export function auditEntry(run: Run) {
+  const approved = approval(run);
+  const changed = changedTasks(run);
+  return {
+    id: run.id,
+    migration: run.migration,
+    title: run.title,
+    command: run.command,
+    askedBy: run.askedBy,
+    askedAt: iso(run.events[0]?.at),
+    approvedBy: approved?.by ?? null,
+    approvedAt: iso(approved?.at),
+    outcome: run.state,
+    endedAt: hasEnded(run) ? iso(run.events.findLast(({ what }) => what === 'ended')?.at) : null,
+    tasks: run.tasks.map((task) => ({
+      name: task.name,
+      arn: task.arn,
+      changed: changed.includes(task),
+      lastSeen: task.seen.words,
+    })),
+    changes: changed.length > 0 ? run.preview.changes.map(({ name, from, to }) => ({ name, from, to })) : [],
+    risks: run.preview.risks,
+    events: run.events.map(({ at, what, by, text }) => ({ at: iso(at), what, by, text })),
+  };
+}
