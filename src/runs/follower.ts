@@ -158,9 +158,11 @@ export async function follow(following: Following, id: string, timeLeft: () => n
   try {
     await lead(claimed);
   } catch (error) {
-    if (error instanceof Relieved) return;
     // Giving the lease up lets the queue's retry take over at once.
     await change((run) => Object.assign(run, { lease: undefined })).catch(() => undefined);
-    throw error;
+    // A worker that stalled may have taken a lock after its successor ended the Run.
+    const run = await book.get(id);
+    if (run && hasEnded(run)) await book.unlock(run);
+    if (!(error instanceof Relieved)) throw error;
   }
 }

@@ -100,9 +100,7 @@ export const catchUp: StepKind<ActionOf<'catch-up'>> = {
     const note = `lag ${lagInWords(target)}`;
     if (target && (target.value < NOTICEABLE_LAG_SECONDS || trend(target) === 'falling')) return { do: 'finish', note };
     if (now - outcome.since < TREND_DUE) return { do: 'watch', note };
-    return {
-      do: 'fail',
-      note: `After ${duration(TREND_DUE)} it is not seen to fall: ${note}. See \`why ${task.name}\`.`,
-    };
+    const alarm = `${task.name} is replicating, but after ${duration(TREND_DUE)} its lag is not seen to fall: ${lagInWords(target)}. See \`why ${task.name}\`.`;
+    return { do: 'skip', note: `not confirmed: ${note}`, alarm };
   },
 };

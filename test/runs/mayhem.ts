@@ -1,0 +1,175 @@
+// The real commands, engine, AWS edge and store, on the sandbox's model, with a hand on every call that they make.
+// There is no HTTP, so a whole Run takes milliseconds and can be played once for each place where it could die.
+import { setImmediate } from 'node:timers/promises';
+import { CloudWatchClient } from '@aws-sdk/client-cloudwatch';
+import { dispatch } from '../../commands/dispatch.ts';
+import { cloudWatch } from '../../sandbox/aws/cloudwatch.ts';
+import { connections } from '../../sandbox/aws/connections.ts';
+import { dms } from '../../sandbox/aws/dms.ts';
+import { HOME } from '../../sandbox/model/resources.ts';
+import { World } from '../../sandbox/model/world.ts';
+import { dmsReader } from '../../src/aws/dms.ts';
+import { dmsWriter } from '../../src/aws/writer.ts';
+import { parseConfig } from '../../src/config/config.ts';
+import { runBook } from '../../src/runs/book.ts';
+import { runDesk } from '../../src/runs/desk.ts';
+import { follow, isDue } from '../../src/runs/follower.ts';
+import { ASKER, CHANNEL, SECOND, START } from '../support/rig.ts';
+
+const MINUTE = 60_000;
+/** A worker may always oversleep, and fewer polls make a quicker test. */
+const SHORTEST_SLEEP = 10_000;
+const operations = { ...dms, ...connections, ...cloudWatch };
+const { migrations } = parseConfig(
+  `migrations: { orders: { channel: ${CHANNEL}, tasks: orders-*, operators: [${ASKER}, ${SECOND}], logRetention: 24h, endpointChanges: true } }`,
+  'dmsbot.yml',
+);
+
+const never = () => new Promise(() => {});
+const isDate = (key) => /(Date|Time|Timestamps)$/.test(key);
+const toWire = (input) =>
+  JSON.parse(JSON.stringify(input), (key, value) => (isDate(key) ? Date.parse(value) / 1000 : value));
+const toDate = (value) => (Array.isArray(value) ? value.map(toDate) : new Date(value * 1000));
+const fromWire = (output) => JSON.parse(JSON.stringify(output), (key, value) => (isDate(key) ? toDate(value) : value));
+const awsError = (name, message = '') =>
+  Object.assign(new Error(message), { name, $metadata: { httpStatusCode: 400 } });
+
+/** Each play has the store to itself. */
+let plays = 0;
+function ownCorner(store) {
+  const id = `${plays++}-`;
+  return {
+    get: (key) => store.get(id + key),
+    put: (key, ...rest) => store.put(id + key, ...rest),
+    delete: (key, revision) => store.delete(id + key, revision),
+    list: (prefix) => store.list(id + prefix),
+  };
+}
+
+/**
+ * `fate(point)` is asked before and after each store write, AWS call, post and queued job. It may answer `die`, or
+ * `stall` for longer than a lease, or `lose` the call or its reply; and before an AWS call, `throttle` or `deny`.
+ */
+export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
+  const store = ownCorner(sharedStore);
+  const book = runBook(store);
+  let now = START;
+  let sleepers = [];
+  let inFlight = 0;
+  let asks = 0;
+  const wait = (ms) => new Promise((wake) => sleepers.push({ at: now + ms, wake }));
+  const clock = { now: () => now, sleep: (ms) => wait(Math.max(ms, SHORTEST_SLEEP)) };
+  const world = new World(HOME, clock);
+  const play = { world, store, book, clock, messages: [], replies: [], onWrite() {} };
+
+  async function counted(work) {
+    inFlight++;
+    try {
+      return await work();
+    } finally {
+      inFlight--;
+    }
+  }
+
+  function edgesOf(job) {
+    let isDead = false;
+    async function meet(point) {
+      const what = isDead ? undefined : fate(point);
+      if (what === 'die') {
+        isDead = true;
+        redeliver(job);
+      }
+      if (isDead) await never();
+      if (what === 'stall') await wait(1.5 * MINUTE);
+      if (what === 'lose') throw new Error('socket hang up');
+      if (what === 'throttle') throw awsError('ThrottlingException');
+      if (what === 'deny') throw awsError('AccessDeniedException');
+    }
+    const exposed =
+      (edge, name, call) =>
+      async (...args) => {
+        await meet({ edge, name, when: 'before' });
+        const result = await counted(() => call(...args));
+        await meet({ edge, name, when: 'after' });
+        return result;
+      };
+    const read = (call) => (key) => (isDead ? never() : counted(() => call(key)));
+
+    function send({ input, constructor: { name: command } }) {
+      const name = command.replace(/Command$/, '');
+      const isWrite = !/^(Describe|Get|List)/.test(name);
+      return exposed(isWrite ? 'aws write' : 'aws read', name, () => {
+        world.sync();
+        const accepted = isWrite && play.onWrite(name, input);
+        try {
+          const output = fromWire(operations[name](world, toWire(input)));
+          if (accepted) accepted();
+          return output;
+        } catch (error) {
+          throw awsError(error.name, error.message);
+        }
+      })();
+    }
+    const clients = () => ({
+      dms: { send },
+      dmsOnce: { send },
+      cloudWatch: Object.assign(Object.create(CloudWatchClient.prototype), { send }),
+      rds: { send },
+      inTurn: (call) => call(),
+    });
+    const theirs = {
+      get: read(store.get),
+      list: read(store.list),
+      put: exposed('store', 'put', store.put),
+      delete: exposed('store', 'delete', store.delete),
+    };
+    const chat = {
+      post: exposed('chat', 'post', (_, view, options) => String(play.messages.push({ view, ...options }) - 1)),
+      update: exposed('chat', 'update', (_, id, view) => Boolean(Object.assign(play.messages[id], { view }))),
+    };
+    const queue = { send: exposed('queue', 'send', deliver) };
+    const theirBook = runBook(theirs);
+    const reader = dmsReader(clients, clock, theirBook.history);
+    return { store: theirs, book: theirBook, dms: reader, write: dmsWriter(clients), chat, queue, clock, log() {} };
+  }
+
+  async function work(job) {
+    const edges = edgesOf(job);
+    const until = now + 4.5 * MINUTE;
+    if (job.kind === 'run') return follow(edges, job.id, () => until - now);
+    const answer = await dispatch({ ...edges, runs: runDesk(edges), migrations, prefix: '/dms' }, job);
+    play.replies.push(answer);
+  }
+  const redeliver = (job) => void wait(2 * MINUTE).then(() => deliver(job));
+  function deliver(job) {
+    for (let copy = 0; copy < copies; copy++) work(job).catch(() => redeliver(job));
+  }
+
+  async function settle() {
+    do await setImmediate();
+    while (inFlight > 0);
+  }
+
+  return Object.assign(play, {
+    ask(user, command, fields) {
+      const id = `${now}-${String(asks++).padStart(3, '0')}`;
+      deliver({ id, words: command.split(' '), channel: CHANNEL, user, clicked: true, fields });
+      return id;
+    },
+    /** Runs every worker up to the next minute, and then ticks. */
+    async minute() {
+      const until = now + MINUTE;
+      await settle();
+      while (now < until) {
+        now = Math.min(until, ...sleepers.map(({ at }) => at));
+        const due = sleepers.filter(({ at }) => at <= now);
+        sleepers = sleepers.filter(({ at }) => at > now);
+        for (const { wake } of due) wake();
+        await settle();
+      }
+      for (const run of await book.open()) if (isDue(run, now)) deliver({ kind: 'run', id: run.id });
+      await settle();
+    },
+    isQuiet: () => sleepers.length === 0,
+  });
+}
