@@ -1,36 +1,79 @@
-import type { Series } from '../dms/metrics.ts';
-import type { LatencyLimits } from '../dms/migration.ts';
+import type { AlertLimits } from '../dms/alert-policy.ts';
+import type { Point, Series } from '../dms/metrics.ts';
+import { catchUpTime, latest } from '../dms/signals.ts';
 import { MINUTE, SECOND } from '../dms/units.ts';
+import type { Level } from './alert.ts';
 
 /** A stretch of high latency. Times are those of datapoints. */
 export interface Episode {
   from: number;
-  level: 'warning' | 'critical';
+  /** `info` is a backlog that is draining after a resume. */
+  level: Level;
   peak: number;
   /** When latency came down to stay. */
   until?: number;
 }
 
+/** Latency must fall under this share of the warning limit, so that hovering around the limit is one episode. */
+const RECOVERED_SHARE = 0.8;
+/** It takes this many datapoints to tell whether a backlog is draining. */
+const POINTS_FOR_TREND = 3;
+
+export interface Progress {
+  open?: Episode;
+  /** Datapoints up to this time have been judged already, and serve only as context. */
+  judgedTo?: number;
+  /** When the task last began to apply changes. */
+  resumedAt?: number;
+}
+
 /**
- * The episodes in a series, carrying on from one that is `open`. Each datapoint stands for a minute, and `for`
- * counts datapoints: a tick that is late or skipped sees the same episodes, and a gap is evidence of nothing.
+ * The episodes in a series. Each datapoint stands for a minute, and `for` counts datapoints: a tick that is late
+ * or skipped sees the same episodes, and a gap is evidence of nothing.
  */
-export function episodes(series: Series, limits: LatencyLimits, open?: Episode): Episode[] {
-  const needed = Math.max(1, Math.ceil(limits.for / MINUTE));
+export function episodes(
+  series: Series,
+  { latency, catchUp }: Pick<AlertLimits, 'latency' | 'catchUp'>,
+  { open, judgedTo = -Infinity, resumedAt = -Infinity }: Progress = {},
+): Episode[] {
+  const needed = Math.max(1, Math.ceil(latency.for / MINUTE));
+  const thisRun = series.filter(({ at }) => at + MINUTE > resumedAt);
+  const isHigh = ({ value }: Point) => value * SECOND >= latency.warn;
+  const upTo = (points: Series, { at }: Point) => points.filter((point) => point.at <= at);
+
+  function isDraining(point: Point): boolean {
+    const reading = latest(upTo(thisRun, point), point.at);
+    return ((reading && catchUpTime(reading)) ?? Infinity) <= catchUp;
+  }
+
+  /** The lag has been high ever since the task resumed, so it is the backlog of the stop. */
+  function isInherited(point: Point): boolean {
+    const [first, ...rest] = upTo(thisRun, point);
+    return first !== undefined && first.at - resumedAt < 10 * MINUTE && [first, ...rest].every(isHigh);
+  }
+
   const found = open ? [{ ...open }] : [];
   for (const [index, point] of series.entries()) {
+    let current = found.find(({ until }) => until === undefined);
+    if (point.at <= judgedTo || !(current || isHigh(point))) continue;
     const recent = series.slice(Math.max(0, index + 1 - needed), index + 1);
     const from = recent[0]?.at ?? point.at;
-    const isWhole = recent.length === needed && point.at - from < 2 * needed * MINUTE;
-    const allAbove = (limit: number) => isWhole && recent.every(({ value }) => value * SECOND >= limit);
+    if (recent.length < needed || point.at - from >= 2 * needed * MINUTE) continue;
 
-    if (found.every(({ until }) => until !== undefined) && allAbove(limits.warn))
-      found.push({ from, level: 'warning', peak: 0 });
-    const current = found.at(-1);
-    if (!current || current.until !== undefined || from < current.from) continue;
+    const allAbove = (limit: number) => recent.every(({ value }) => value * SECOND >= limit);
+    const isBacklog = current?.level === 'info' || isInherited(point);
+    const judged = upTo(thisRun, point).slice(-Math.max(needed, POINTS_FOR_TREND));
+    const isExcused = isBacklog && (judged.length < POINTS_FOR_TREND || judged.some(isDraining));
+
+    if (!current && allAbove(latency.warn) && (!isExcused || isDraining(point))) {
+      current = { from, level: 'info', peak: 0 };
+      found.push(current);
+    }
+    if (!current) continue;
     current.peak = Math.max(current.peak, ...recent.map(({ value }) => value));
-    if (allAbove(limits.critical)) current.level = 'critical';
-    if (isWhole && recent.every(({ value }) => value * SECOND < limits.warn)) current.until = from;
+    if (!isExcused && allAbove(latency.critical)) current.level = 'critical';
+    else if (!isExcused && allAbove(latency.warn) && current.level === 'info') current.level = 'warning';
+    if (recent.every(({ value }) => value * SECOND < latency.warn * RECOVERED_SHARE)) current.until = from;
   }
   return found;
 }

@@ -1,23 +1,59 @@
+import { randomUUID } from 'node:crypto';
+import { z } from 'zod';
 import type { Migration } from '../dms/migration.ts';
-import { accountKey } from '../dms/task.ts';
+import { type Account, accountKey } from '../dms/task.ts';
+import { MINUTE } from '../dms/units.ts';
 import { messageOf } from '../ports.ts';
-import { type Watching, watchLatency } from './watch.ts';
+import { digest, records } from '../records.ts';
+import type { Watching } from './report.ts';
+import { watchAccount } from './watch.ts';
 
-/** Lists each account once. One account's failure does not stop the others. */
-export async function watchAll(watching: Watching, migrations: Migration[]): Promise<void> {
+/** Longer than a tick may run on Lambda. */
+const LEASE = 2 * MINUTE;
+const UNDELIVERABLE_FOR = 5 * MINUTE;
+
+const watchSchema = z.object({
+  lease: z.object({ owner: z.string(), until: z.number() }).optional(),
+  unseen: z.object({ reason: z.string(), since: z.number() }).optional(),
+  undeliveredSince: z.number().optional(),
+});
+
+/** Two ticks at once must post once, so an account is watched under a lease. */
+async function underLease(watching: Watching, account: Account, migrations: Migration[]): Promise<boolean> {
+  const { store, clock } = watching;
+  const watches = records(store, 'watch', watchSchema);
+  const id = digest(accountKey(account));
+  const owner = randomUUID();
+  const { lease, ...last } = await watches.update(id, (current = {}) =>
+    current.lease && current.lease.until > clock.now()
+      ? current
+      : { ...current, lease: { owner, until: clock.now() + LEASE } },
+  );
+  if (lease?.owner !== owner) return false;
+  let outcome = last;
+  try {
+    outcome = await watchAccount(watching, account, migrations, last);
+  } finally {
+    await watches.update(id, (current) => (current?.lease?.owner === owner ? outcome : current));
+  }
+  return clock.now() - (outcome.undeliveredSince ?? Infinity) < UNDELIVERABLE_FOR;
+}
+
+/**
+ * Watches each account once, and one's failure does not stop the others.
+ * True when all were watched and alerts are getting through: only then may the heartbeat go out.
+ */
+export async function watchAll(watching: Watching, migrations: Migration[]): Promise<boolean> {
   const accounts = new Map(migrations.map(({ account }) => [accountKey(account), account]));
-  await Promise.all(
-    [...accounts].map(async ([key, account]) => {
+  const results = await Promise.all(
+    [...accounts].map(([key, account]) => {
       const there = migrations.filter((migration) => accountKey(migration.account) === key);
-      try {
-        const { tasks } = await watching.dms.listTasks(account);
-        await Promise.all(there.map((migration) => watchLatency(watching, migration, tasks)));
-      } catch (error) {
-        watching.log('error', 'Migrations could not be watched', {
-          migrations: there.map(({ name }) => name),
-          error: messageOf(error),
-        });
-      }
+      return underLease(watching, account, there).catch((error) => {
+        const names = there.map(({ name }) => name);
+        watching.log('error', 'Migrations could not be watched', { migrations: names, error: messageOf(error) });
+        return false;
+      });
     }),
   );
+  return results.every(Boolean);
 }

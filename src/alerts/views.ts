@@ -1,38 +1,159 @@
-import type { Diagnosis } from '../diagnosis/diagnose.ts';
-import { dataAge, fixButton, lagChart } from '../diagnosis/views.ts';
-import { phaseInWords } from '../dms/phase.ts';
-import { lag, lagInWords } from '../dms/signals.ts';
-import type { Snapshot } from '../dms/snapshot.ts';
-import { isRunning } from '../dms/task.ts';
-import { duration, seconds } from '../dms/units.ts';
-import { buttons, list, note, text, type View, view } from '../view/view.ts';
-import type { Episode } from './episodes.ts';
+import { count, duration, plural, seconds } from '../dms/units.ts';
+import {
+  type Button,
+  buttons,
+  type Inline,
+  list,
+  type Maybe,
+  note,
+  present,
+  type Text,
+  type Tone,
+  text,
+  type View,
+  view,
+} from '../view/view.ts';
+import { type Alert, kinds } from './alert.ts';
+import { type Incident, isAcknowledged, isDismissed, isSnoozed, isUrgent, openAlerts, worstFirst } from './incident.ts';
+import type { Notice } from './notices.ts';
 
-export function alertView(snapshot: Snapshot, episode: Episode, { findings: [cause] }: Diagnosis): View {
-  const { task } = snapshot;
-  const { target } = lag(snapshot);
-  const behind = target ? `is ${seconds(target.value)} behind` : `was ${seconds(episode.peak)} behind at worst`;
-  return view(
-    episode.level,
-    `${task.name} ${behind}`,
-    !target && text(isRunning(task) ? 'There is no fresh latency figure yet.' : `It is ${phaseInWords(task)} now.`),
-    list(cause && { title: { strong: cause.title }, lines: cause.evidence.slice(0, 2) }),
-    lagChart(snapshot),
-    note(dataAge([snapshot])),
-    buttons({ label: 'Why?', command: `why ${task.name}` }, fixButton(task.name, cause)),
+const MOST_LISTED = 5;
+
+const isCatchUp = ({ kind, level }: Alert) => kind === 'latency' && level === 'info';
+const wordsFor = (alert: Alert) =>
+  isCatchUp(alert) ? { many: 'are catching up', over: 'has caught up' } : kinds[alert.kind];
+const sentence = ({ subject, says }: Alert) => `${subject.name} ${says}`;
+
+function crowd(alerts: Alert[]): string {
+  const [first] = alerts;
+  const subjects = new Set(alerts.filter(isAboutTask).map(({ subject }) => subject.id));
+  if (subjects.size <= 1) return (alerts.find(isAboutTask) ?? first)?.subject.name ?? '';
+  return `${count(subjects.size)} tasks ${first?.place.id.startsWith('arn:') ? 'on' : 'of'} ${first?.place.name}`;
+}
+
+const isAboutTask = ({ subject, tasks }: Alert) => tasks.length === 1 && tasks[0] === subject.name;
+
+/** The two worst things that are wrong, in a line. The alerts are worst first. */
+export function headline(alerts: Alert[]): string {
+  const sorts = [...new Set(alerts.map((alert) => wordsFor(alert).many))].slice(0, 2);
+  const phrases = sorts.map((many) => {
+    const alike = alerts.filter((alert) => wordsFor(alert).many === many);
+    return alike.length === 1 ? alike.map(sentence).join() : `${crowd(alike)} ${many}`;
+  });
+  return phrases.join(' · ');
+}
+
+export const toneOf = (alert: Alert): Tone => (alert.level === 'info' ? 'busy' : alert.level);
+
+function overView(incident: Incident): View {
+  const alerts = [...incident.alerts].sort(worstFirst);
+  const recovered = alerts.filter((alert) => !alert.lapsed && !isDismissed(incident, alert));
+  const lead = recovered.find(isAboutTask) ?? recovered[0];
+  if (!lead) {
+    const by = incident.response.dismissed?.by;
+    const why: Text = by ? ['Dismissed by ', { mention: by }, '.'] : "It no longer applies: the task's state has changed.";
+    return view('info', `Closed: ${headline(alerts)}`, text(why));
+  }
+  const who = crowd(recovered);
+  const { over } = wordsFor(lead);
+  const verdict = `${who} ${who === lead.subject.name ? over : over.replace(/^has/, 'have').replace(/^is/, 'are')}`;
+  if (lead.kind === 'load-finished') return view('good', verdict, detail(recovered));
+  const lasted = duration(Math.max(...recovered.map(({ until = 0 }) => until)) - incident.from);
+  const peak = Math.max(...recovered.map(({ peak = 0 }) => peak));
+  const worst = peak > 0 ? `Lag was ${seconds(peak)} at worst.` : `It was: ${headline(recovered)}.`;
+  return view('good', verdict, text(`It lasted ${lasted}. ${worst}`));
+}
+
+/** One alert in full, or the worst few of many. What they all say is said once. */
+function detail(alerts: Alert[], known = '') {
+  const lines = ({ lines = [] }: Alert) => lines.filter((line) => !known.includes(line));
+  const [only] = alerts;
+  if (only && alerts.length === 1) return text(...lines(only));
+  const shown = alerts.slice(0, MOST_LISTED);
+  const shared = (only ? lines(only) : []).filter((line) => shown.every((alert) => lines(alert).includes(line)));
+  return list(
+    shared.length > 0 && { title: shared.join('\n') },
+    ...shown.map((alert) => ({
+      title: `• ${sentence(alert)}`,
+      lines: lines(alert)
+        .filter((line) => !shared.includes(line))
+        .slice(0, 1),
+    })),
+    alerts.length > shown.length && { title: `and ${plural(alerts.length - shown.length, 'other')}` },
   );
 }
 
-export const worseView = (snapshot: Snapshot): View =>
-  view(
-    'critical',
-    `${snapshot.task.name} latency is now critical`,
-    text(`Target lag ${lagInWords(lag(snapshot).target)}.`),
-  );
+function actions(incident: Incident, open: Alert[], lead: Alert, now: number): Maybe<Button>[] {
+  const { id, explanation } = incident;
+  const task = (open.find(isAboutTask) ?? lead).tasks[0];
+  const isTrouble = lead.level !== 'info';
+  const canExplain = task && !['gone', 'logging', 'cutover'].includes(kinds[lead.kind].family);
+  const fix = lead.fix ?? explanation?.fix;
+  return [
+    canExplain && { label: 'Why?', command: `why ${task}` },
+    isTrouble && fix && (open.length > 1 ? { ...fix, label: `${fix.label}: ${fix.command.split(' ')[1]}` } : fix),
+    isTrouble && !isAcknowledged(incident) && { label: 'Acknowledge', command: `acknowledge ${id}` },
+    isTrouble && !open.some(isUrgent) && !isSnoozed(incident, now) && { label: 'Snooze 1h', command: `snooze ${id}` },
+    open.some(({ kind }) => kinds[kind].dismissible) && {
+      label: 'Dismiss',
+      command: `dismiss ${id} ${evidenceMark(incident)}`,
+    },
+  ];
+}
 
-export const recoveryView = (name: string, { from, until = from, peak }: Episode): View =>
-  view(
-    'good',
-    `${name} has recovered`,
-    text(`Latency was high for ${duration(until - from)}, and ${seconds(peak)} at worst.`),
+/** Rises whenever there is more to an incident, so that a Dismiss covers only what its message showed. */
+export const evidenceMark = ({ alerts }: Incident): number =>
+  alerts.reduce((total, { revision }) => total + revision, 0);
+
+/** Who has taken it on, if anyone. */
+export function responseInWords(incident: Incident, now: number): Maybe<Inline[]> {
+  const { acknowledged, snoozed } = incident.response;
+  if (snoozed && isSnoozed(incident, now))
+    return ['Snoozed by ', { mention: snoozed.by }, ' until ', { time: snoozed.until }];
+  return acknowledged && isAcknowledged(incident) && ['Acknowledged by ', { mention: acknowledged.by }];
+}
+
+const mentions = (ids: string[]): Maybe<Inline[]> => ids.length > 0 && ids.flatMap((mention) => [{ mention }, ' ']);
+
+/** The incident's one message. */
+export function incidentView(incident: Incident, now: number, mention: string[]): View {
+  const open = openAlerts(incident);
+  const [lead] = open;
+  if (!lead) return overView(incident);
+  const { cause, chart } = incident.explanation ?? {};
+  const evidence = cause?.evidence.slice(0, 2) ?? [];
+  return view(
+    toneOf(lead),
+    headline(open),
+    list(cause && { title: { strong: cause.title }, lines: evidence }),
+    detail(open, [cause?.title, ...evidence].join('\n')),
+    chart,
+    text(
+      ['Since ', { time: incident.from }],
+      responseInWords(incident, now) || (lead.level === 'critical' && mentions(mention)),
+    ),
+    note(incident.told?.flapping && 'It keeps coming back, so it is called over only after 30 quiet minutes.'),
+    buttons(...actions(incident, open, lead, now)),
   );
+}
+
+const openings: Record<Exclude<Notice, 'new' | 'over'>, (lead: Alert) => string> = {
+  worse: ({ level }) => (level === 'critical' ? 'Now critical' : 'Not catching up in time'),
+  wider: () => 'Spreading',
+  back: () => 'Back again',
+  unacknowledged: () => 'Nobody has acknowledged this',
+  awake: () => 'Still open after the snooze',
+};
+
+/** What goes in the thread. */
+export function noticeView(incident: Incident, notice: Exclude<Notice, 'new'>, now: number, mention: string[]): View {
+  const open = openAlerts(incident);
+  const [lead] = open;
+  if (notice === 'over' || !lead) return overView(incident);
+  return view(
+    toneOf(lead),
+    `${openings[notice](lead)}: ${headline(open)}`,
+    text(mentions(mention)),
+    buttons(...present(actions(incident, open, lead, now)).filter(({ label }) => /^(Why|Ack)/.test(label))),
+  );
+}

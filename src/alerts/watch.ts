@@ -1,120 +1,93 @@
-import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
-import { diagnose, diagnosisParts } from '../diagnosis/diagnose.ts';
+import pLimit from 'p-limit';
 import { type Migration, ownedBy } from '../dms/migration.ts';
-import { isReplicating } from '../dms/phase.ts';
-import type { Snapshot } from '../dms/snapshot.ts';
-import type { Task } from '../dms/task.ts';
+import type { Account } from '../dms/task.ts';
 import { HOUR, MINUTE } from '../dms/units.ts';
-import { type Chat, type Clock, type Dms, type Log, messageOf, type Store } from '../ports.ts';
-import { digest, records } from '../records.ts';
-import { type Episode, episodes } from './episodes.ts';
-import { alertView, recoveryView, worseView } from './views.ts';
+import { messageOf, type TaskList } from '../ports.ts';
+import { digest } from '../records.ts';
+import type { Sight, Watched } from './assess.ts';
+import { postDigest } from './digest.ts';
+import { type Memory, memories } from './memory.ts';
+import { firstSight, noteState } from './observe.ts';
+import { quickLook, type Reach } from './quick-look.ts';
+import { reporter, type Watching } from './report.ts';
+import { takeTurns } from './rotation.ts';
 
-/** How many skipped ticks can be made up for. A longer window costs nothing: CloudWatch bills by the metric. */
-const WINDOW = HOUR;
-const LEASE = 2 * MINUTE;
-
-const incidentSchema = z.object({
-  arn: z.string(),
-  episode: z.object({
-    from: z.number(),
-    level: z.enum(['warning', 'critical']),
-    peak: z.number(),
-    until: z.number().optional(),
-  }),
-  message: z.string(),
-  shown: z.string(),
-});
-type Incident = z.infer<typeof incidentSchema>;
-
-const watchSchema = z.object({
-  since: z.number(),
-  lease: z.object({ owner: z.string(), until: z.number() }).optional(),
-});
-
-export interface Watching {
-  dms: Dms;
-  store: Store;
-  chat: Chat;
-  clock: Clock;
-  log: Log;
+export interface Outcome {
+  unseen?: Sight['unseen'];
+  /** Since when the oldest message has been failing to reach Slack. */
+  undeliveredSince?: number;
 }
 
-/** What has still to be said about a task. Episodes that ended before the bot began to watch are history. */
-function unreported(
-  { task, metrics }: Snapshot,
-  { alerts }: Migration,
-  last: Incident | undefined,
-  since: number,
-): Episode[] {
-  const after = Math.max(last?.episode.until ?? 0, task.loadFinishedAt ?? 0);
-  const series = (metrics.value?.targetLag ?? []).filter(({ at }) => at >= after);
-  const open = last?.episode.until === undefined ? last?.episode : undefined;
-  return episodes(series, alerts.latency, open).filter(
-    ({ from, until }) => from === open?.from || (until ?? Infinity) > since,
-  );
+function reachOf(migrations: Migration[]): Reach {
+  const limits = migrations.flatMap(({ alerts }) => [alerts, ...alerts.tasks.map((each) => each.limits)]);
+  const longest = Math.max(...limits.flatMap(({ latency, stalledLoad }) => [2 * latency.for, stalledLoad]));
+  return { window: Math.max(HOUR, longest + 10 * MINUTE), warn: Math.min(...limits.map(({ latency }) => latency.warn)) };
 }
 
-/** Posts one message for each latency incident of a migration, keeps it current, and says when it is over. */
-export async function watchLatency(
-  { dms, store, chat, clock, log }: Watching,
-  migration: Migration,
-  tasks: Task[],
-): Promise<void> {
-  const watches = records(store, 'watch', watchSchema);
-  const incidents = records(store, 'incident', incidentSchema);
-  const { channel } = migration;
-  const scope = `${encodeURIComponent(migration.name)}/`;
+/** Deleting one of these loses nothing. */
+const isSpent = ({ phase, sealed }: Memory) => sealed || phase === 'not started' || phase === 'load complete';
 
-  async function report(task: Task, episode: Episode, open: Incident | undefined): Promise<void> {
-    const [snapshot] = episode.until ? [] : await dms.collect([task], diagnosisParts);
-    const view = snapshot
-      ? alertView(snapshot, episode, diagnose(snapshot, migration.alerts.latency))
-      : recoveryView(task.name, episode);
-    const shown = digest(view);
-    const edited = open && (open.shown === shown || (await chat.update(channel, open.message, view)));
-    const message = edited ? open.message : await chat.post(channel, view);
-    // An edit notifies nobody.
-    const news = snapshot ? episode.level !== open?.episode.level && worseView(snapshot) : view;
-    if (edited && news) await chat.post(channel, news, { thread: message, broadcast: true });
-    await incidents.update(scope + task.arn, () => ({ arn: task.arn, episode, message, shown }));
-  }
+/** One tick's watch over the migrations of one account. `last` is the outcome of the tick before. */
+export async function watchAccount(
+  watching: Watching,
+  account: Account,
+  migrations: Migration[],
+  last: Outcome,
+): Promise<Outcome> {
+  const { dms, store, clock, log } = watching;
+  const shelf = memories(store, account);
+  const [list, known] = await Promise.all([
+    dms.listTasks(account).catch((error): Partial<TaskList> => ({ unknown: [messageOf(error)] })),
+    shelf.all(),
+  ]);
+  const before = new Map(known.map((memory) => [memory.arn, memory]));
+  const owners = migrations.map((migration) => ({ name: migration.name, owns: ownedBy(migration) }));
+  const ours = list.tasks?.filter((task) => owners.some(({ owns }) => owns(task))) ?? [];
 
-  async function watch(since: number): Promise<void> {
-    const known = new Map((await incidents.list(scope)).map((incident) => [incident.arn, incident]));
-    const isOpen = (task: Task) => known.has(task.arn) && known.get(task.arn)?.episode.until === undefined;
-    const isOurs = ownedBy(migration);
-    const watched = tasks.filter((task) => isOurs(task.name) && (isReplicating(task) || isOpen(task)));
+  const snapshots = await quickLook(dms, ours, reachOf(migrations), clock.now());
+  const at = clock.now();
+  const tasks = snapshots.map((snapshot): Watched => {
+    const { task } = snapshot;
+    const memory = structuredClone(before.get(task.arn)) ?? firstSight(task, at);
+    memory.migrations = owners.filter(({ owns }) => owns(task)).map(({ name }) => name);
+    noteState(memory, snapshot);
+    return { snapshot, memory };
+  });
 
-    for (const snapshot of await dms.collect(watched, ['metrics'], { metrics: ['targetLag'], window: WINDOW })) {
-      const { task, metrics } = snapshot;
-      const last = known.get(task.arn);
-      if (metrics.missing) log('warn', 'Latency cannot be seen', { task: task.name, error: metrics.missing });
-      try {
-        for (const episode of unreported(snapshot, migration, last, since)) {
-          await report(task, episode, episode.from === last?.episode.from ? last : undefined);
-        }
-      } catch (error) {
-        log('error', 'An alert was not delivered; the next tick will try again', {
-          task: task.name,
-          error: messageOf(error),
-        });
-      }
-    }
-  }
+  const reason = list.unknown?.join(' ');
+  const unseen = reason ? { reason, since: last.unseen?.since ?? at } : undefined;
+  const listed = new Set(list.tasks?.map(({ arn }) => arn));
+  const isMissing = (memory: Memory) => !listed.has(memory.arn) && (memory.goneAt !== undefined || !unseen);
+  const gone = known.filter((memory) => isMissing(memory) && !isSpent(memory)).map((memory) => ({ goneAt: at, ...memory }));
+  const kept = [...tasks.map(({ memory }) => memory), ...gone];
+  // A role that may not list Serverless is no blindness where there is none to see.
+  const matters = !list.tasks || !reason?.startsWith('Serverless') || known.some(({ serverless }) => serverless);
+  const sight: Sight = { at, tasks: list.tasks && tasks, gone, unseen: matters ? unseen : undefined };
 
-  // Two ticks at once must post once.
-  const owner = randomUUID();
-  const { since, lease } = await watches.update(scope, (current = { since: clock.now() }) =>
-    current.lease && current.lease.until > clock.now()
-      ? current
-      : { ...current, lease: { owner, until: clock.now() + LEASE } },
+  const reporters = migrations.map((migration) => ({ migration, report: reporter(watching, migration) }));
+  await Promise.allSettled(reporters.map(({ report }) => report(sight)));
+  await takeTurns(dms, store, tasks, at).catch((error) =>
+    log('error', 'The reads in rotation failed', { error: messageOf(error) }),
   );
-  if (lease?.owner !== owner) return;
-  try {
-    await watch(since);
-  } finally {
-    await watches.update(scope, (current) => (current?.lease?.owner === owner ? { since } : current));
-  }
+
+  const keptArns = new Set(kept.map(({ arn }) => arn));
+  const changed = kept.filter((memory) => digest(memory) !== digest(before.get(memory.arn) ?? ''));
+  const dropped = known.filter((memory) => !keptArns.has(memory.arn) && !unseen);
+  const inTurn = pLimit(20);
+  const [waiting] = await Promise.all([
+    Promise.all(
+      reporters.map(async ({ migration, report }) => {
+        const incidents = await report(sight);
+        const digestWaiting = await postDigest(watching, migration, sight, incidents);
+        return [digestWaiting, ...incidents.map(({ undeliveredSince }) => undeliveredSince)];
+      }),
+    ),
+    inTurn.map(changed, (memory) => shelf.save(memory, before.get(memory.arn))),
+    inTurn.map(dropped, ({ arn }) => shelf.forget(arn)),
+  ]);
+  const [undeliveredSince] = waiting
+    .flat()
+    .filter((since) => since !== undefined)
+    .sort((a, b) => a - b);
+  return { unseen, undeliveredSince };
 }

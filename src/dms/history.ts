@@ -28,5 +28,5 @@ export interface History extends Trail {
   /** Absent until a tick has seen the task. */
   watched?: Watched;
   /** Tasks of the same account that were watched and no longer exist, until an operator dismisses the alert. */
-  vanished?: { arn: string; name: string; at: number }[];
+  vanished?: { arn: string; name: string; migrations: string[]; at: number }[];
 }

@@ -1,0 +1,100 @@
+import { z } from 'zod';
+import { type AlertKind, alertKinds } from '../dms/alert-policy.ts';
+
+const levels = ['info', 'warning', 'critical'] as const;
+export const levelSchema = z.enum(levels);
+export type Level = z.infer<typeof levelSchema>;
+export const rank = (level: Level): number => levels.indexOf(level);
+
+export const buttonSchema = z.object({
+  label: z.string(),
+  command: z.string(),
+  style: z.enum(['primary', 'danger']).optional(),
+  opensForm: z.boolean().optional(),
+});
+
+const named = z.object({ id: z.string(), name: z.string() });
+export type Named = z.infer<typeof named>;
+
+const firingSchema = z.object({
+  level: levelSchema,
+  /** Follows the subject's name: "is 7m behind". */
+  says: z.string(),
+  lines: z.array(z.string()).optional(),
+  fix: buttonSchema.optional(),
+  /** When it began and ended, where the evidence dates them. Otherwise the tick's own times are used. */
+  from: z.number().optional(),
+  until: z.number().optional(),
+  /** How many tables it touches. A rise is news. */
+  extent: z.number().optional(),
+  /** How much evidence there is. A rise undoes a dismissal. */
+  evidence: z.number().optional(),
+  /** It is getting better, or another alert speaks for it, so nobody is chased about it. */
+  easing: z.boolean().optional(),
+  /** Of latency: the highest datapoint, and the time of the last one that was judged. */
+  peak: z.number().optional(),
+  judgedTo: z.number().optional(),
+});
+
+/** What a condition says when it holds. */
+export type Firing = z.infer<typeof firingSchema>;
+
+export const alertSchema = firingSchema.extend({
+  kind: z.enum(alertKinds),
+  /** A task, an instance, a database or the migration. */
+  subject: named,
+  /** Alerts of one family and place share an incident. */
+  place: named,
+  /** The names of the tasks that it bears on. */
+  tasks: z.array(z.string()),
+  from: z.number(),
+  /** Rises with the level and the evidence. */
+  revision: z.number(),
+  /** When a tick found that it had ended. */
+  closedAt: z.number().optional(),
+  /** It ended without getting better: the task is gone, sealed or no longer watched. */
+  lapsed: z.boolean().optional(),
+});
+
+export type Alert = z.infer<typeof alertSchema>;
+
+export const keyOf = ({ kind, subject }: Pick<Alert, 'kind' | 'subject'>): string => `${kind} ${subject.id}`;
+export const isActive = (alert: Pick<Alert, 'until'> | undefined): boolean =>
+  alert !== undefined && alert.until === undefined;
+
+interface Kind {
+  family: 'flow' | 'down' | 'deadline' | 'slot' | 'loss' | 'cutover' | 'gone' | 'blind' | 'logging' | 'news';
+  /** Follows "40 tasks". */
+  many: string;
+  /** Follows the subject's name once it has ended. */
+  over: string;
+  /** Data is at stake, so no silence or snooze hides it. */
+  urgent?: true;
+  /** It may never end by itself. */
+  dismissible?: true;
+  /** The message gives the top cause, as `why` would. */
+  diagnosed?: true;
+}
+
+// biome-ignore format: one kind to a line reads as the table that it is
+export const kinds: Record<AlertKind, Kind> = {
+  latency: { family: 'flow', many: 'are behind', over: 'has recovered', diagnosed: true },
+  disk: { family: 'flow', many: 'are short of disk', over: 'has enough disk again' },
+  memory: { family: 'flow', many: 'are short of memory', over: 'has enough memory again' },
+  'stalled-load': { family: 'flow', many: 'have stalled', over: 'has got past its stall', diagnosed: true },
+  'source-slot': { family: 'slot', many: 'are filling up', over: 'is no longer filling up', urgent: true },
+  failed: { family: 'down', many: 'have failed', over: 'has recovered', dismissible: true, diagnosed: true },
+  'restart-loop': { family: 'down', many: 'keep restarting', over: 'has recovered', diagnosed: true },
+  stopped: { family: 'down', many: 'are stopped', over: 'is running again', dismissible: true },
+  vanished: { family: 'gone', many: 'have vanished', over: 'is back', dismissible: true },
+  deadline: { family: 'deadline', many: 'are running out of time', over: 'is no longer short of time', urgent: true, dismissible: true },
+  'suspended-tables': { family: 'loss', many: 'have suspended tables', over: 'has no suspended table now', urgent: true, dismissible: true },
+  'logged-loss': { family: 'loss', many: 'have lost data', over: 'has reloaded what was lost', urgent: true, dismissible: true },
+  validation: { family: 'loss', many: 'fail validation', over: 'has no validation failure now', urgent: true, dismissible: true },
+  'seal-broken': { family: 'cutover', many: 'are running after their cutover', over: 'has stopped writing old data', urgent: true },
+  'both-ways': { family: 'cutover', many: 'are running against forward tasks', over: 'is no longer running against a forward task', urgent: true },
+  'no-metrics': { family: 'blind', many: 'have no metrics', over: 'has metrics again', dismissible: true },
+  'cannot-see': { family: 'blind', many: 'cannot be fully watched', over: 'is in full view again', dismissible: true },
+  'logging-off': { family: 'logging', many: 'have logging off', over: 'has logging on', dismissible: true },
+  'load-finished': { family: 'news', many: 'have finished loading', over: 'has finished loading' },
+};

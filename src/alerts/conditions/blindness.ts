@@ -1,0 +1,58 @@
+// Silence never means healthy.
+import { isReplicating, phase } from '../../dms/phase.ts';
+import { type PartName, partLabels } from '../../dms/snapshot.ts';
+import { isRunning } from '../../dms/task.ts';
+import { duration, MINUTE } from '../../dms/units.ts';
+import { isActive } from '../alert.ts';
+import { isLoggingOff } from '../observe.ts';
+import type { Condition } from './condition.ts';
+
+/** Datapoints are up to three minutes late, and a gap of a few more is common. */
+const SILENT_FOR = 10 * MINUTE;
+const UNSEEN_FOR = 5 * MINUTE;
+
+/** A throttle or a timeout usually passes, and so is given time. A refusal does not. */
+export const isBlind = ({ reason, since }: { reason: string; since: number }, now: number): boolean =>
+  /denied access|credentials|region is set/.test(reason) || now - since >= UNSEEN_FOR;
+
+export const noMetrics: Condition = {
+  kind: 'no-metrics',
+  check({ snapshot: { task, metrics, at }, direction }, last) {
+    if (!isRunning(task) || direction === 'validation-only') return 'moot';
+    if (!metrics.value) return 'unknown';
+    const newest = metrics.value[phase(task) === 'loading' ? 'loadRate' : 'targetLag']?.at(-1)?.at;
+    if (newest !== undefined && at - newest < SILENT_FOR) return 'clear';
+    const expected = Math.max(task.startedAt ?? 0, (isReplicating(task) && task.loadFinishedAt) || 0);
+    if (at - expected < SILENT_FOR) return 'unknown';
+    return {
+      level: 'warning',
+      says: `is running, but has had no metrics for over ${duration(SILENT_FOR)}`,
+      from: isActive(last) ? last?.from : newest,
+      lines: ['Its latency is not known. The task may be hung, or CloudWatch may be late.'],
+    };
+  },
+};
+
+export const cannotSee: Condition = {
+  kind: 'cannot-see',
+  check({ snapshot, memory }, last) {
+    const unseen = Object.entries(memory.unseen).filter(([, each]) => isActive(last) || isBlind(each, snapshot.at));
+    if (unseen.length === 0) return 'clear';
+    const lines = unseen.map(([part, { reason }]) => `${partLabels[part as PartName]}: ${reason}`);
+    return { level: 'warning', says: 'cannot be fully watched', lines, extent: lines.length, evidence: lines.length };
+  },
+};
+
+export const loggingOff: Condition = {
+  kind: 'logging-off',
+  check({ snapshot: { task }, memory }, last) {
+    if (!isLoggingOff(memory)) return 'clear';
+    if (!isRunning(task) && !isActive(last)) return 'unknown';
+    return {
+      level: 'warning',
+      says: 'has logging off',
+      lines: ['Truncated LOBs and rejected rows show only in the log, so they will go unnoticed.'],
+      fix: { label: 'Turn on logging', command: `set ${task.name} EnableLogging=true`, style: 'primary' },
+    };
+  },
+};

@@ -1,0 +1,148 @@
+import { capacity } from '../../dms/instance.ts';
+import type { Series } from '../../dms/metrics.ts';
+import { lag, latest, sum, timeLeft, trend } from '../../dms/signals.ts';
+import { hasCdc, isRunning } from '../../dms/task.ts';
+import { SERVERLESS_STOP_LIMIT } from '../../dms/thresholds.ts';
+import { duration, GB, HOUR, MINUTE, percent, SECOND, seconds } from '../../dms/units.ts';
+import { type Alert, isActive, type Level } from '../alert.ts';
+import { isStale } from '../observe.ts';
+import { type Condition, instanceOf, isSealed } from './condition.ts';
+import { isOffDuty, withLagAtStop } from './state.ts';
+
+/** DMS stops reading the source once the disk is 90% full. */
+const LEAST_FREE_DISK = 0.1;
+const LEAST_FREE_MEMORY = 0.05;
+const DEADLINE = { warning: 12 * HOUR, critical: 2 * HOUR };
+
+const gigabytes = (bytes: number) => `${(bytes / GB).toFixed(1)} GB`;
+
+/** How fast the last few minutes fall, in units a millisecond. A single step is no trend: both halves must fall. */
+function steadyFall(series: Series, minutes: number): number {
+  const points = series.slice(-minutes);
+  const third = Math.floor(points.length / 3);
+  if (third < 3) return 0;
+  const [early, middle, late] = [-3, -2, -1].map((part) => {
+    const some = points.slice(points.length + part * third, points.length + (part + 1) * third);
+    return { at: sum(some.map(({ at }) => at)) / third, value: sum(some.map(({ value }) => value)) / third };
+  });
+  if (!early || !middle || !late) return 0;
+  const fall = (from: typeof early, to: typeof early) => (from.value - to.value) / (to.at - from.at);
+  return Math.max(0, Math.min(fall(early, middle), fall(middle, late)));
+}
+
+/**
+ * When `spare` will be used up, if that is within the horizon. Half an hour of data speaks for the whole horizon,
+ * and nine minutes only for its critical sixth. An open alert holds to twice the horizon, so that it does not flap.
+ */
+function runsOut(series: Series, spare: number, horizon: number, last?: Alert) {
+  const [slow = Infinity, fast = Infinity] = [30, 9].map((minutes) => spare / steadyFall(series, minutes));
+  const soonest = Math.min(slow, fast);
+  if (fast === Infinity) return undefined;
+  if (soonest <= horizon / 6) return { level: 'critical' as Level, ms: soonest };
+  return slow <= horizon * (isActive(last) ? 2 : 1) ? { level: 'warning' as Level, ms: slow } : undefined;
+}
+
+export const disk: Condition = {
+  kind: 'disk',
+  subject: (look) => (look.snapshot.task.serverless ? undefined : instanceOf(look)),
+  check({ snapshot: { metrics, instance, at }, limits }, last) {
+    const series = metrics.value?.freeDisk ?? [];
+    const free = latest(series, at)?.value;
+    const { storageBytes: total, status } = instance.value ?? {};
+    const advice = 'Add storage, and turn off any debug logging.';
+    const full = { level: 'critical', says: 'has a full disk' } as const;
+    if (status === 'storage-full') return { ...full, lines: [`Its state is storage-full. ${advice}`] };
+    if (free === undefined || !total) return 'unknown';
+    const lines = [`${gigabytes(free)} of ${gigabytes(total)} is free, and DMS pauses at 90% used. ${advice}`];
+    if (free <= total * LEAST_FREE_DISK) return { ...full, lines };
+    const soon = runsOut(series, free - total * LEAST_FREE_DISK, limits.forecast, last);
+    return soon ? { level: soon.level, says: `will reach 90% of its disk in about ${duration(soon.ms)}`, lines } : 'clear';
+  },
+};
+
+export const memory: Condition = {
+  kind: 'memory',
+  subject: instanceOf,
+  check({ snapshot: { task, metrics, instance, at }, limits }, last) {
+    const total = capacity(instance.value?.class ?? '')?.memoryBytes;
+    const { capacityUsed = [], freeMemory = [] } = metrics.value ?? {};
+    const shares = task.serverless
+      ? capacityUsed.map((point) => ({ ...point, value: 1 - point.value / 100 }))
+      : freeMemory.flatMap((point) => (total ? [{ ...point, value: point.value / total }] : []));
+    const free = latest(shares, at)?.value;
+    if (free === undefined) return 'unknown';
+    const advice = task.serverless ? 'Raise its maximum capacity.' : 'Use a larger class, or move a task off it.';
+    const lines = [`${percent(free)} of its memory is free. ${advice}`];
+    const floor = LEAST_FREE_MEMORY * (isActive(last) ? 2 : 1);
+    const soon = free > LEAST_FREE_MEMORY && runsOut(shares, free - LEAST_FREE_MEMORY, limits.forecast / 3, last);
+    // Serverless adds capacity as it fills, so only its running out is news.
+    if (soon && !task.serverless)
+      return { level: soon.level, says: `will run out of memory in about ${duration(soon.ms)}`, lines };
+    const isOut = shares.length >= 3 && shares.slice(-3).every(({ value }) => value <= floor);
+    return isOut ? { level: 'warning', says: 'is nearly out of memory', lines } : 'clear';
+  },
+};
+
+export const sourceSlot: Condition = {
+  kind: 'source-slot',
+  subject({ memory: { endpoints } }) {
+    const { engine, server, arn, name } = endpoints?.source ?? {};
+    return engine === 'postgres' && arn && name ? { id: server ?? arn, name } : undefined;
+  },
+  check({ snapshot: { databases, at }, limits }, last) {
+    const { slotLag = [], databaseFreeDisk = [] } = databases.value?.source?.metrics ?? {};
+    const [held, free] = [latest(slotLag, at), latest(databaseFreeDisk, at)];
+    if (!held || !free) return 'unknown';
+    const soon = runsOut(databaseFreeDisk, free.value, limits.forecast * 2, last);
+    const isTheCause = (held.perMinute ?? 0) > -(free.perMinute ?? 0) / 2;
+    if (!soon || !(isTheCause || isActive(last))) return 'clear';
+    return {
+      level: soon.level,
+      says: `will fill its disk in about ${duration(soon.ms)}`,
+      lines: [
+        `A replication slot holds ${gigabytes(held.value)} of WAL on this source, and ${gigabytes(free.value)} is free.`,
+        'Get its task reading, or add storage. On an idle database, turn on HeartbeatEnable.',
+      ],
+    };
+  },
+};
+
+export const deadline: Condition = {
+  kind: 'deadline',
+  check(look, last, fleet) {
+    const { task } = look.snapshot;
+    const retention = hasCdc(task) && look.direction !== 'validation-only' ? look.migration.logRetention : undefined;
+    if (isSealed(look) || isOffDuty(look, fleet) || task.status === 'ready') return 'moot';
+    if (isStale(task, look.memory) || task.status === 'starting') return 'unknown';
+    if (!hasCdc(task) && task.stopCode === 'FULL_LOAD_ONLY_FINISHED') return 'clear';
+
+    const { source, target } = lag(look.snapshot);
+    if (isRunning(task) && !source)
+      return target && target.value * SECOND < look.limits.latency.warn ? 'clear' : 'unknown';
+    // With no figure from before the stop, the time left is at most what it would be with no lag.
+    const known = { ...look, memory: { ...look.memory, lagAtStop: look.memory.lagAtStop ?? 0 } };
+    const limit = timeLeft(withLagAtStop(known), retention).limits.find(
+      ({ until }) => !(source && until.includes('Serverless')),
+    );
+    if (!limit || (source && source.value * SECOND < look.limits.latency.warn)) return 'clear';
+
+    const total = Math.min(retention ?? Infinity, task.serverless ? SERVERLESS_STOP_LIMIT : Infinity);
+    const within = (ms: number, level: 'warning' | 'critical') =>
+      ms <= Math.min(DEADLINE[level], total / (level === 'warning' ? 2 : 4));
+    // A stop uses up the margin as fast as the clock runs, and a running task only as fast as its lag grows.
+    const pace = source ? Math.min(1, Math.max(0, source.perMinute ?? 0) / (MINUTE / SECOND)) : 1;
+    const ms = limit.ms <= 0 ? 0 : limit.ms / pace;
+    const isTight = within(limit.ms, 'critical') || (isActive(last) && within(limit.ms, 'warning'));
+    if (!within(ms, 'warning') && !isTight) return 'clear';
+
+    const state = source ? `Its source lag is ${seconds(source.value)}.` : `It is ${task.status}.`;
+    const left = duration(Number.isFinite(ms) ? ms : limit.ms);
+    return {
+      level: within(ms, 'critical') ? 'critical' : 'warning',
+      says: ms > 0 ? `has ${left} left, then ${limit.until}` : `is out of time: by now ${limit.until}`,
+      lines: [`${state} Past that, the only way on is to load every table again.`],
+      easing: ms <= 0 || (source && trend(source) === 'falling'),
+      fix: source || ms <= 0 ? undefined : { label: 'Resume', command: `resume ${task.name}`, style: 'primary' },
+    };
+  },
+};

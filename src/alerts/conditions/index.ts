@@ -1,0 +1,29 @@
+import { cannotSee, loggingOff, noMetrics } from './blindness.ts';
+import type { Condition } from './condition.ts';
+import { bothWays, sealBroken } from './cutover.ts';
+import { deadline, disk, memory, sourceSlot } from './forecasts.ts';
+import { latency } from './latency.ts';
+import { loggedLoss, suspendedTables, validation } from './loss.ts';
+import { failed, loadFinished, restartLoop, stalledLoad, stopped } from './state.ts';
+
+/** An instance's own trouble comes first, so that the alerts that follow from it can join its incident. */
+export const conditions: Condition[] = [
+  disk,
+  memory,
+  sourceSlot,
+  latency,
+  failed,
+  restartLoop,
+  stopped,
+  stalledLoad,
+  deadline,
+  suspendedTables,
+  loggedLoss,
+  validation,
+  sealBroken,
+  bothWays,
+  noMetrics,
+  cannotSee,
+  loggingOff,
+  loadFinished,
+];

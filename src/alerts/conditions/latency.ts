@@ -1,0 +1,75 @@
+import { isReplicating, phase, phaseInWords } from '../../dms/phase.ts';
+import { catchUpTime, lag, laggingSide } from '../../dms/signals.ts';
+import { isRunning } from '../../dms/task.ts';
+import { duration, HOUR, MINUTE, SECOND, seconds } from '../../dms/units.ts';
+import { present } from '../../view/view.ts';
+import { type Firing, isActive } from '../alert.ts';
+import { type Episode, episodes } from '../episodes.ts';
+import { type Condition, isSealed, type Look } from './condition.ts';
+
+const IDLE_FOR = 30 * MINUTE;
+const sides = { source: 'Source side', target: 'Target side' };
+
+/**
+ * With nothing to read, some sources show a lag that climbs with the clock and then drops. A reader that is stuck
+ * climbs in the same way, so this excuse needs a long quiet before it, and ends at the critical limit.
+ */
+function isIdle({ snapshot, limits }: Look): boolean {
+  const { targetLag = [], readRate = [], backlog = [] } = snapshot.metrics.value ?? {};
+  const recent = ({ at }: { at: number }) => snapshot.at - at < IDLE_FOR;
+  const isQuiet = [readRate, backlog].every(
+    (series) => series.some(recent) && series.filter(recent).every(({ value }) => value === 0),
+  );
+  const lags = targetLag.filter(recent);
+  const followsClock = lags.every(({ at, value }, index) => {
+    const before = lags[index - 1] ?? { at, value };
+    return (value - before.value) * SECOND <= 1.5 * (at - before.at);
+  });
+  const wasLow = lags.some(({ value }) => value * SECOND < limits.latency.warn);
+  return isQuiet && followsClock && wasLow && laggingSide(lag(snapshot)) === 'source';
+}
+
+function inWords({ snapshot }: Look, { level, peak, until }: Episode): Pick<Firing, 'says' | 'lines' | 'easing'> {
+  const both = lag(snapshot);
+  const { target } = both;
+  if (until !== undefined || !target) {
+    const now = isRunning(snapshot.task)
+      ? 'There is no fresh latency figure yet.'
+      : `It is ${phaseInWords(snapshot.task)} now.`;
+    return { says: `was ${seconds(peak)} behind at worst`, lines: present([!until && now]), easing: true };
+  }
+  const eta = catchUpTime(target);
+  const toGo = eta !== undefined && `About ${duration(eta)} to go at this rate.`;
+  const side = laggingSide(both);
+  return level === 'info'
+    ? { says: `is catching up, ${seconds(target.value)} behind`, lines: present([toGo]) }
+    : {
+        says: `is ${seconds(target.value)} behind`,
+        lines: present([side && sides[side], toGo]),
+        easing: (eta ?? Infinity) < HOUR,
+      };
+}
+
+export const latency: Condition = {
+  kind: 'latency',
+  check(look, last) {
+    const { snapshot, memory, limits, direction } = look;
+    const { task, metrics, at } = snapshot;
+    const isLongStopped = !isRunning(task) && at - (task.stoppedAt ?? at) > HOUR;
+    // During a load, latency means nothing.
+    if (phase(task) === 'loading' || direction === 'validation-only' || isSealed(look) || isLongStopped) return 'moot';
+    const open = last && isActive(last) ? { from: last.from, level: last.level, peak: last.peak ?? 0 } : undefined;
+    if (!open && !isReplicating(task)) return 'unknown';
+
+    const series = (metrics.value?.targetLag ?? []).filter((point) => point.at >= (task.loadFinishedAt ?? 0));
+    const resumedAt = Math.max(task.startedAt ?? 0, task.loadFinishedAt ?? 0);
+    // What ended before the bot began to watch is history.
+    const found = episodes(series, limits, { open, judgedTo: last?.judgedTo, resumedAt }).filter(
+      ({ until = Infinity }) => open || until > memory.since,
+    );
+    const newest = found.at(-1);
+    if (!newest || (!open && newest.level !== 'critical' && isIdle(look))) return 'clear';
+    const episode = { ...newest, from: open?.from ?? newest.from, peak: Math.max(newest.peak, open?.peak ?? 0) };
+    return { ...episode, ...inWords(look, episode), judgedTo: series.at(-1)?.at ?? last?.judgedTo };
+  },
+};

@@ -1,0 +1,81 @@
+// Data that fails to arrive while the task looks well.
+import { signatureById } from '../../dms/log-signatures.ts';
+import { unrepaired } from '../../dms/loss.ts';
+import { sum } from '../../dms/signals.ts';
+import { count, plural, some } from '../../dms/units.ts';
+import { present } from '../../view/view.ts';
+import type { Memory } from '../memory.ts';
+import type { Condition } from './condition.ts';
+
+const lossOf = (id: string) => signatureById(id)?.loss;
+const stillLost = ({ loss, tables }: Memory) => unrepaired(loss, (table) => tables?.loadedFrom[table]);
+
+function listed({ count: total, names }: { count: number; names: string[] }): string {
+  const shown = names.slice(0, 5);
+  return total > shown.length ? `${shown.join(', ')} and ${count(total - shown.length)} more` : shown.join(', ');
+}
+
+export const suspendedTables: Condition = {
+  kind: 'suspended-tables',
+  check({ snapshot: { task }, memory }) {
+    const { tables, unseen } = memory;
+    // The statistics are read later in the same tick, and a message with the names is worth that wait.
+    if (!tables && !unseen.tables) return 'unknown';
+    const inLog = stillLost(memory).flatMap(({ id, tables = [] }) => (lossOf(id) === 'suspended table' ? tables : []));
+    const names = [...new Set([...(tables?.errored.names ?? []), ...inLog])];
+    const extent = Math.max(names.length, (unseen.tables ? task.load?.errored : tables?.errored.count) ?? 0);
+    if (extent === 0) return 'clear';
+    return {
+      level: 'critical',
+      says: `has ${plural(extent, 'suspended table')}`,
+      extent,
+      evidence: extent,
+      lines: present([
+        names.length > 0 && listed({ count: extent, names }),
+        'Their changes do not reach the target. Mend the cause, then reload: a resume does not retry them.',
+      ]),
+      fix: { label: 'Reload', command: `reload ${task.name} errored` },
+    };
+  },
+};
+
+export const loggedLoss: Condition = {
+  kind: 'logged-loss',
+  check({ memory }) {
+    // Table statistics speak for the other two kinds, and know when they have ended.
+    const lost = stillLost(memory).filter(({ id }) => !/^(suspended table|validation failure)$/.test(lossOf(id) ?? ''));
+    const [first] = lost;
+    if (!first) return 'clear';
+    const described = lost.map(({ id, count: lines, tables = [] }) => {
+      const where = tables.length > 0 ? ` in ${some(tables, 3)}` : '';
+      return `${signatureById(id)?.meaning}: ${plural(lines, 'log line')}${where}.`;
+    });
+    return {
+      // On MySQL, an update that changes nothing is logged in the same words as one that missed its row.
+      level: lost.every(({ id }) => id === 'changes-had-no-effect') ? 'warning' : 'critical',
+      says: `may be losing data: ${[...new Set(lost.map(({ id }) => `${lossOf(id)}s`))].join(', ')}`,
+      extent: sum(lost.map(({ tables = [] }) => 1 + tables.length)),
+      evidence: sum(lost.map((finding) => finding.count)),
+      lines: present([...described.slice(0, 3), signatureById(first.id)?.advice]),
+    };
+  },
+};
+
+export const validation: Condition = {
+  kind: 'validation',
+  check({ memory: { tables } }) {
+    if (!tables) return 'unknown';
+    const { mismatched } = tables;
+    if (mismatched.count === 0) return 'clear';
+    return {
+      level: 'critical',
+      says: `fails validation in ${plural(mismatched.count, 'table')}`,
+      extent: mismatched.count,
+      evidence: mismatched.rows,
+      lines: [
+        `Rows that differ: ${count(mismatched.rows)}, in ${listed(mismatched)}.`,
+        'Read awsdms_validation_failures_v1 on the target.',
+      ],
+    };
+  },
+};

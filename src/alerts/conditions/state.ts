@@ -1,0 +1,141 @@
+import { type Phase, phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
+import { timeLeftInWords } from '../../dms/signals.ts';
+import type { Snapshot } from '../../dms/snapshot.ts';
+import { hasCdc, isRunning, type Task } from '../../dms/task.ts';
+import { DAY, duration, MINUTE, plural } from '../../dms/units.ts';
+import { present } from '../../view/view.ts';
+import { type Alert, isActive } from '../alert.ts';
+import { isStale } from '../observe.ts';
+import { type Condition, isSealed, type Look, type Verdict } from './condition.ts';
+
+const LOOP = { restarts: 3, within: 30 * MINUTE };
+/** A task that dies again this soon after a start has not recovered. */
+const STAYS_UP = 3 * MINUTE;
+/** How long DMS may take to restart a task that it stopped for its own reasons. */
+const DMS_RESTARTS_WITHIN = 10 * MINUTE;
+
+const inPassing: Phase[] = ['starting', 'stopping', 'modifying', 'unavailable'];
+
+const resume = ({ name }: Task) => ({ label: 'Resume', command: `resume ${name}`, style: 'primary' }) as const;
+
+/** The Snapshot with the source lag that was remembered from the stop, for `timeLeft`. */
+export function withLagAtStop({ snapshot, memory: { lagAtStop } }: Look): Snapshot {
+  if (lagAtStop === undefined || isRunning(snapshot.task)) return snapshot;
+  const sourceLag = [{ at: snapshot.task.stoppedAt ?? snapshot.at, value: lagAtStop }];
+  return { ...snapshot, metrics: { value: { sourceLag }, at: snapshot.at } };
+}
+
+const timeToResume = (look: Look) =>
+  look.migration.logRetention !== undefined || look.snapshot.task.serverless
+    ? `Time left to resume: ${timeLeftInWords(withLagAtStop(look), look.migration.logRetention)}.`
+    : undefined;
+
+/** What holds for a failure and a stop alike, before either is looked for. */
+function settled(look: Look, last: Alert | undefined): Verdict | undefined {
+  const { task, at } = look.snapshot;
+  if (isSealed(look)) return 'moot';
+  if (isStale(task, look.memory) || inPassing.includes(phase(task))) return 'unknown';
+  if (phase(task) === 'load complete') return 'clear';
+  if (!isRunning(task)) return undefined;
+  const upSince = look.memory.restarts.at(-1)?.at ?? task.startedAt ?? 0;
+  if (!last || !isActive(last)) return 'clear';
+  return at - upSince < STAYS_UP
+    ? { level: last.level, says: 'has started again', easing: true }
+    : { level: last.level, says: last.says, until: Math.max(upSince, last.from) };
+}
+
+export const failed: Condition = {
+  kind: 'failed',
+  check(look, last) {
+    const { task } = look.snapshot;
+    const verdict = settled(look, last);
+    if (verdict || phase(task) !== 'failed') return verdict ?? 'moot';
+    return {
+      level: 'critical',
+      says: 'has failed',
+      from: last && isActive(last) ? last.from : task.stoppedAt,
+      lines: present([`DMS says: ${whyStopped(task)}`, timeToResume(look)]),
+    };
+  },
+};
+
+/** When a stop that was meant to happen becomes a forgotten one. Undefined for a stop from outside. */
+function dueBack({ snapshot: { task, history }, limits }: Look, stoppedAt: number): number | undefined {
+  const { stop, runs = [] } = history.value ?? {};
+  if (stop && stop.at === task.stoppedAt)
+    return stop.until ? stop.until + DMS_RESTARTS_WITHIN : stoppedAt + limits.forgottenStop;
+  if (runs.length > 0 || plannedStop(task) || task.stopCode?.startsWith('STOPPED_A'))
+    return stoppedAt + limits.forgottenStop;
+  return /^(RECONFIGURATION_RESTART|RECYCLE_TASK)$/.test(task.stopCode ?? '')
+    ? stoppedAt + DMS_RESTARTS_WITHIN
+    : undefined;
+}
+
+/** A reverse task has no work until a cutover has sealed the forward ones. */
+export const isOffDuty = (look: Look, fleet: Look[]): boolean =>
+  look.direction === 'reverse' && !isRunning(look.snapshot.task) && !fleet.some(isSealed);
+
+export const stopped: Condition = {
+  kind: 'stopped',
+  check(look, last, fleet) {
+    const { task, history, at } = look.snapshot;
+    const verdict = history.value ? settled(look, last) : 'unknown';
+    if (verdict) return verdict;
+    if (task.status !== 'stopped' || phase(task) === 'failed' || isOffDuty(look, fleet)) return 'moot';
+
+    const from = task.stoppedAt ?? look.memory.since;
+    const due = dueBack(look, from);
+    const [run] = history.value?.runs ?? [];
+    const fix = run ? undefined : resume(task);
+    if (due === undefined) {
+      const lines = present(['Someone used the console or the API; CloudTrail says who.', timeToResume(look)]);
+      return { level: 'warning', says: 'was stopped from outside the bot', from, lines, fix };
+    }
+    if (at < due) return 'moot';
+    const why = run ? `"${run.title}" is waiting.` : `It is ${phaseInWords(task)}, and nothing will resume it.`;
+    const says = `has been stopped for over ${duration(due - from)}`;
+    return { level: 'warning', says, from, lines: present([why, timeToResume(look)]), fix };
+  },
+};
+
+export const restartLoop: Condition = {
+  kind: 'restart-loop',
+  check({ memory, snapshot }, last) {
+    const recent = memory.restarts.filter(({ at, byRun }) => !byRun && snapshot.at - at < LOOP.within);
+    if (recent.length < (isActive(last) ? 1 : LOOP.restarts)) return isRunning(snapshot.task) ? 'clear' : 'moot';
+    const lines = [`It has started ${plural(recent.length, 'time')} in the last ${duration(LOOP.within)}.`];
+    return { level: 'critical', says: 'keeps restarting', lines, easing: recent.length < LOOP.restarts };
+  },
+};
+
+export const stalledLoad: Condition = {
+  kind: 'stalled-load',
+  check({ snapshot: { task, metrics }, limits }, last) {
+    if (phase(task) !== 'loading') return isRunning(task) || phase(task) === 'load complete' ? 'clear' : 'moot';
+    const rates = (metrics.value?.loadRate ?? []).filter(({ at }) => at >= (task.startedAt ?? 0));
+    const still = rates.slice(rates.findLastIndex(({ value }) => value > 0) + 1);
+    const [first] = still;
+    if (!first) return rates.length > 0 ? 'clear' : 'unknown';
+    if (still.length * MINUTE < limits.stalledLoad) return 'unknown';
+    const from = last && isActive(last) ? last.from : first.at;
+    const stillFor = (still.at(-1)?.at ?? from) + MINUTE - from;
+    return { level: 'warning', says: `has loaded no rows for ${duration(stillFor)}`, from };
+  },
+};
+
+export const loadFinished: Condition = {
+  kind: 'load-finished',
+  check({ snapshot: { task, history, at }, memory }, last) {
+    const { loadStartedAt, loadFinishedAt: until = 0, load } = task;
+    const isNews = until > memory.since && until !== last?.until && at - until < DAY;
+    // A Run that follows the load says so itself, and a load that left tables behind has an alert of its own.
+    const isToldElsewhere = history.value?.runs.some(({ conductsStops }) => conductsStops) || load?.errored;
+    const isOver = ['loading', 'failed', ...inPassing].every((other) => other !== phase(task));
+    const isLongPast = (task.startedAt ?? 0) > until;
+    if (!isNews || isToldElsewhere || !isOver || isLongPast) return 'clear';
+    const took = loadStartedAt ? ` in ${duration(until - loadStartedAt)}` : '';
+    const next = hasCdc(task) && `It is ${phaseInWords(task)} now.`;
+    const lines = present([load && `${plural(load.loaded, 'table')}${took}.`, next]);
+    return { level: 'info', says: 'has finished loading', from: until, until, lines };
+  },
+};

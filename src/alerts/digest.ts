@@ -1,0 +1,63 @@
+import { z } from 'zod';
+import type { Migration } from '../dms/migration.ts';
+import { phase } from '../dms/phase.ts';
+import { lag } from '../dms/signals.ts';
+import { count, DAY, plural, seconds } from '../dms/units.ts';
+import { messageOf } from '../ports.ts';
+import { records } from '../records.ts';
+import { cannotSee, facts, list, present, type View, view } from '../view/view.ts';
+import type { Sight } from './assess.ts';
+import { closedAt, type Incident, openAlerts, worstFirst } from './incident.ts';
+import type { Watching } from './report.ts';
+import { headline, toneOf } from './views.ts';
+
+function digestView(migration: Migration, { at, tasks = [], unseen }: Sight, incidents: Incident[]): View {
+  const ours = tasks.filter(({ memory }) => memory.migrations.includes(migration.name)).map(({ snapshot }) => snapshot);
+  const phases = ours.map(({ task }) => phase(task));
+  const states = [...new Set(phases)].map((each) => `${count(phases.filter((other) => other === each).length)} ${each}`);
+  const [slowest] = ours
+    .flatMap((snapshot) => present([lag(snapshot).target]).map(({ value }) => ({ name: snapshot.task.name, value })))
+    .sort((a, b) => b.value - a.value);
+  const troubles = incidents.filter(({ alerts }) => alerts.some(({ level }) => level !== 'info'));
+  const open = troubles.map(openAlerts).filter((alerts) => alerts.length > 0);
+  const ended = troubles.filter((incident) => openAlerts(incident).length === 0 && at - closedAt(incident) < DAY);
+  const [worst] = open.flat().sort(worstFirst);
+  return view(
+    worst ? toneOf(worst) : unseen || ours.length === 0 ? 'warning' : 'good',
+    `Daily digest for ${migration.name}: ${open.length > 0 ? plural(open.length, 'open incident') : 'nothing is open'}`,
+    facts(
+      ['Tasks', states.join(', ') || 'none were found'],
+      slowest && ['Highest lag', `${seconds(slowest.value)} (${slowest.name})`],
+      ['Ended in the last day', plural(ended.length, 'incident')],
+    ),
+    list(...open.map((alerts) => ({ tone: alerts[0] && toneOf(alerts[0]), title: headline(alerts) }))),
+    cannotSee(present([unseen?.reason])),
+  );
+}
+
+const sentSchema = z.object({ day: z.string(), undeliveredSince: z.number().optional() });
+
+/** Posts the day's digest at the first tick past its time. Gives the time since when it has been failing to. */
+export async function postDigest(
+  { store, chat, log }: Watching,
+  migration: Migration,
+  sight: Sight,
+  incidents: Incident[],
+): Promise<number | undefined> {
+  const { digest } = migration.alerts;
+  if (!digest) return undefined;
+  // Swedish writes dates and times as ISO 8601 does.
+  const [day = '', time = ''] = new Date(sight.at).toLocaleString('sv-SE', { timeZone: digest.timeZone }).split(' ');
+  const sent = records(store, 'digest', sentSchema);
+  const id = encodeURIComponent(migration.name);
+  const last = await sent.get(id);
+  if (time < digest.time || last?.day === day) return undefined;
+  const next = await chat.post(migration.channel, digestView(migration, sight, incidents)).then(
+    (): z.infer<typeof sentSchema> => ({ day }),
+    (error) => {
+      log('error', 'The digest was not delivered; the next tick will try again', { error: messageOf(error) });
+      return { day: last?.day ?? '', undeliveredSince: last?.undeliveredSince ?? sight.at };
+    },
+  );
+  return (await sent.update(id, () => next)).undeliveredSince;
+}

@@ -1,0 +1,48 @@
+// Stage 5: the top cause, the fix and the chart, from the same diagnosis that `why` gives.
+import { diagnose, diagnosisParts } from '../diagnosis/diagnose.ts';
+import { fixButton, lagChart } from '../diagnosis/views.ts';
+import { limitsFor } from '../dms/alert-policy.ts';
+import type { Migration } from '../dms/migration.ts';
+import type { Task } from '../dms/task.ts';
+import { MINUTE } from '../dms/units.ts';
+import type { Dms } from '../ports.ts';
+import { keyOf, kinds } from './alert.ts';
+import { type Incident, openAlerts } from './incident.ts';
+
+/** A diagnosis reads dozens of metrics. A failure's cause does not change, and a lag's seldom does. */
+const KEEP_FOR = { flow: 5 * MINUTE, other: 60 * MINUTE };
+
+/** Brings the explanations up to date, in place. Each incident is explained by its worst task. */
+export async function explain(dms: Dms, migration: Migration, incidents: Incident[], tasks: Task[], now: number) {
+  const byArn = new Map(tasks.map((task) => [task.arn, task]));
+  const due = incidents.flatMap((incident) => {
+    const lead = openAlerts(incident).find(({ kind }) => kinds[kind].diagnosed);
+    const task = byArn.get(lead?.subject.id ?? '');
+    if (!lead) incident.explanation = undefined;
+    if (!lead || !task) return [];
+    const of = `${keyOf(lead)} ${lead.level} ${task.status} ${lead.easing ?? false}`;
+    const keepFor = KEEP_FOR[kinds[lead.kind].family === 'flow' ? 'flow' : 'other'];
+    const { explanation } = incident;
+    return explanation?.of === of && now - explanation.at < keepFor ? [] : [{ incident, lead, task, of }];
+  });
+  if (due.length === 0) return;
+
+  const snapshots = await dms.collect(
+    due.map(({ task }) => task),
+    diagnosisParts,
+  );
+  for (const [index, { incident, lead, task, of }] of due.entries()) {
+    const snapshot = snapshots[index];
+    if (!snapshot) continue;
+    const { findings } = diagnose(snapshot, limitsFor(migration.alerts, task.name).latency);
+    const cause = findings.find(({ severity }) => severity !== 'info' && lead.level !== 'info');
+    const chart = lead.kind === 'latency' && lagChart(snapshot);
+    incident.explanation = {
+      of,
+      at: now,
+      cause: cause && { title: cause.title, evidence: cause.evidence.slice(0, 2) },
+      fix: fixButton(task.name, cause) || undefined,
+      chart: chart && chart.kind === 'chart' ? chart : undefined,
+    };
+  }
+}

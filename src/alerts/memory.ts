@@ -1,0 +1,132 @@
+import { z } from 'zod';
+import type { History } from '../dms/history.ts';
+import { type LogFinding, signatureById } from '../dms/log-signatures.ts';
+import { type Account, accountKey, type Task } from '../dms/task.ts';
+import type { Store } from '../ports.ts';
+import { digest, records } from '../records.ts';
+
+const time = z.number();
+const names = z.array(z.string());
+
+const finding = z.looseObject({
+  id: z.custom<LogFinding['id']>((id) => typeof id === 'string'),
+  count: z.number(),
+  firstAt: time,
+  lastAt: time,
+  sample: z.string(),
+});
+
+const endpoint = z.object({
+  arn: z.string(),
+  name: z.string(),
+  engine: z.string(),
+  server: z.string().optional(),
+  port: z.number().optional(),
+  database: z.string().optional(),
+});
+
+/** How many tables there are of some sort, and the first few. */
+const sample = z.object({ count: z.number(), names });
+
+const memorySchema = z.object({
+  arn: z.string(),
+  name: z.string(),
+  serverless: z.boolean(),
+  migrations: names,
+  since: time,
+
+  phase: z.string(),
+  startedAt: time.optional(),
+  freshStartedAt: time.optional(),
+  /** DMS's time of the newest start or stop seen. A Describe that shows an older one is stale. */
+  changedAt: time,
+  restarts: z.array(z.object({ at: time, byRun: z.boolean() })),
+  /** In seconds. CloudWatch is asked only for the last hour, and a stop can last for days. */
+  lagAtStop: z.number().optional(),
+  sealed: z.boolean().optional(),
+  /** When DMS stopped listing it. */
+  goneAt: time.optional(),
+
+  /** The few that alerts depend on. */
+  settings: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+  endpoints: z.object({ source: endpoint, target: endpoint }).optional(),
+  tables: z
+    .object({
+      at: time,
+      count: z.number(),
+      /** The id of the stored list of names. */
+      list: z.string(),
+      gone: names,
+      /** What the task itself counted as errored at the time. */
+      erroredThen: z.number(),
+      errored: sample,
+      mismatched: sample.extend({ rows: z.number() }),
+      /** When the last finished load began, for the tables that the log names. 0 if that is not known. */
+      loadedFrom: z.record(z.string(), time),
+    })
+    .optional(),
+  log: z.object({ since: time, cursor: time, findings: z.array(finding) }).optional(),
+  /** The silent loss in the whole log, the lines past the cursor included. */
+  loss: z.array(finding),
+
+  /** When each of the reads that go in rotation was last tried. */
+  turns: z.record(z.string(), time),
+  /** What could not be read at the last try, by part. */
+  unseen: z.record(z.string(), z.object({ reason: z.string(), since: time })),
+});
+
+/** What the ticks remember of one task. */
+export type Memory = z.infer<typeof memorySchema>;
+
+export const isLoss = ({ id }: LogFinding): boolean => signatureById(id)?.loss !== undefined;
+
+/** Past this many tasks, one list of the account is quicker than a read for each. */
+const MOST_SINGLE_READS = 20;
+
+export function memories(store: Store, account: Account) {
+  const scope = `${digest(accountKey(account))}/`;
+  const present = records(store, 'task-memory', memorySchema);
+  // Kept apart, so that a look at one task can list them cheaply.
+  const gone = records(store, 'task-gone', memorySchema);
+
+  return {
+    all: async () => (await Promise.all([gone.list(scope), present.list(scope)])).flat(),
+
+    async save(memory: Memory, before: Memory | undefined): Promise<void> {
+      const shelf = ({ goneAt }: Memory) => (goneAt === undefined ? present : gone);
+      await shelf(memory).update(scope + memory.arn, () => memory);
+      if (before && shelf(before) !== shelf(memory)) await shelf(before).update(scope + memory.arn, () => undefined);
+    },
+
+    async forget(arn: string): Promise<void> {
+      await Promise.all([present, gone].map((shelf) => shelf.update(scope + arn, () => undefined)));
+    },
+
+    async history(arns: string[]): Promise<(arn: string) => Pick<History, 'watched' | 'vanished'>> {
+      const [known, lost] = await Promise.all([
+        arns.length > MOST_SINGLE_READS ? present.list(scope) : Promise.all(arns.map((id) => present.get(scope + id))),
+        gone.list(scope),
+      ]);
+      const byArn = new Map(known.map((memory) => [memory?.arn, memory]));
+      const vanished = lost.map(({ arn, name, migrations, goneAt = 0 }) => ({ arn, name, migrations, at: goneAt }));
+      return (arn) => {
+        const memory = byArn.get(arn);
+        if (!memory) return { vanished };
+        const { since, restarts, tables, log } = memory;
+        const listed = tables && { at: tables.at, count: tables.count, gone: tables.gone };
+        return { vanished, watched: { since, restarts, tables: listed, log } };
+      };
+    },
+  };
+}
+
+type ReadHistory = (tasks: Task[]) => Promise<Map<string, History>>;
+
+/** Adds what the ticks have seen to what the Runs know. The tasks are of one account. */
+export const withMemories =
+  (store: Store, ofRuns: ReadHistory): ReadHistory =>
+  async (tasks) => {
+    const arns = tasks.map(({ arn }) => arn);
+    const [known, watched] = await Promise.all([ofRuns(tasks), memories(store, tasks[0]?.account ?? {}).history(arns)]);
+    return new Map([...known].map(([arn, history]) => [arn, { ...history, ...watched(arn) }]));
+  };

@@ -1,0 +1,57 @@
+// What every tick reads. CloudWatch bills for each metric, so a healthy task costs one.
+import type { MetricName } from '../dms/metrics.ts';
+import { isReplicating, phase } from '../dms/phase.ts';
+import { allParts, NOT_ASKED, type Snapshot } from '../dms/snapshot.ts';
+import { hasCdc, isRunning, type Task } from '../dms/task.ts';
+import { HOUR, MINUTE, SECOND } from '../dms/units.ts';
+import type { Dms } from '../ports.ts';
+
+export interface Reach {
+  /** How far back to read. That many skipped ticks are made up for, and a longer window costs nothing. */
+  window: number;
+  /** The lowest lag that any task is warned about. */
+  warn: number;
+}
+
+/** For a task whose lag is high: which side, whether the source is idle, and whether the instance is the cause. */
+const closerLook: MetricName[] = ['sourceLag', 'backlog', 'readRate', 'freeDisk', 'freeMemory'];
+
+/** Adds a later reading's parts, and its metrics, to a Snapshot. */
+export function merged(snapshot: Snapshot, later: Snapshot | undefined): Snapshot {
+  if (!later) return snapshot;
+  const read = allParts.filter((name) => snapshot[name].missing === NOT_ASKED).map((name) => [name, later[name]]);
+  const both = later.metrics.value &&
+    snapshot.metrics.value && {
+      metrics: { at: later.metrics.at, value: { ...snapshot.metrics.value, ...later.metrics.value } },
+    };
+  return { ...snapshot, ...Object.fromEntries(read), ...both };
+}
+
+export async function quickLook(dms: Dms, tasks: Task[], { window, warn }: Reach, now: number): Promise<Snapshot[]> {
+  async function read(some: Task[], metrics: MetricName[]): Promise<[string, Snapshot][]> {
+    const snapshots = some.length > 0 ? await dms.collect(some, ['instance', 'metrics'], { metrics, window }) : [];
+    return snapshots.map((snapshot) => [snapshot.task.arn, snapshot]);
+  }
+
+  const isLoading = (task: Task) => phase(task) === 'loading';
+  // Its last datapoints are still to come, and say how far behind it stopped.
+  const hasJustStopped = (task: Task) => !isRunning(task) && hasCdc(task) && now - (task.stoppedAt ?? 0) < HOUR / 4;
+  const isIdle = (task: Task) => !isRunning(task) && !hasJustStopped(task);
+  const [histories, ...readings] = await Promise.all([
+    dms.collect(tasks, ['history']),
+    // Target lag includes source lag, so it alone can say that all is well.
+    read(tasks.filter(isReplicating), ['targetLag']),
+    read(tasks.filter(isLoading), ['loadRate']),
+    read(tasks.filter(hasJustStopped), ['targetLag', 'sourceLag', 'freeDisk']),
+    read(tasks.filter(isIdle), []),
+  ]);
+  const first = new Map(readings.flat());
+
+  const isMoving = (task: Task) =>
+    isRunning(task) &&
+    first
+      .get(task.arn)
+      ?.metrics.value?.targetLag?.some(({ at, value }) => now - at < 10 * MINUTE && value * SECOND >= warn);
+  const second = new Map(await read(tasks.filter(isMoving), closerLook));
+  return histories.map((each) => merged(merged(each, first.get(each.task.arn)), second.get(each.task.arn)));
+}

@@ -1,0 +1,84 @@
+import type { Migration } from '../dms/migration.ts';
+import { HOUR } from '../dms/units.ts';
+import { type Chat, type Clock, type Dms, type Log, messageOf, ServiceError, type Store } from '../ports.ts';
+import { digest } from '../records.ts';
+import { isActive, rank } from './alert.ts';
+import { assess, type Sight } from './assess.ts';
+import { deliver, messageFor } from './deliver.ts';
+import { explain } from './explain.ts';
+import { gather, lastAlerts } from './gather.ts';
+import { closedAt, type Incident, incidentBook } from './incident.ts';
+import { decide } from './notices.ts';
+import { silenceBook, silencedBy } from './silences.ts';
+
+export interface Watching {
+  dms: Dms;
+  store: Store;
+  chat: Chat;
+  clock: Clock;
+  log: Log;
+}
+
+/** Slack takes about a message a second in one channel. The rest wait for the next tick, the least pressing last. */
+const MOST_MESSAGES = 15;
+/** An incident that is over is kept for the daily digest. */
+const KEEP_FOR = 25 * HOUR;
+
+/** Runs the stages for one migration. A tick reports twice: after its quick look, and after the reads in rotation. */
+export function reporter({ dms, store, chat, log }: Watching, migration: Migration) {
+  const book = incidentBook(store, migration);
+  let allowance = MOST_MESSAGES;
+  let isSlackDown = false;
+
+  /** Gives the incidents as they now stand. */
+  return async function report(sight: Sight): Promise<Incident[]> {
+    const now = sight.at;
+    const [before, silences] = await Promise.all([book.list(), silenceBook(store, migration).list(now)]);
+    const stored = new Map(before.map((incident) => [incident.id, digest(incident)]));
+    async function save(incident: Incident): Promise<void> {
+      const isSpent = incident.told?.over && !incident.alerts.some(isActive) && now - closedAt(incident) > KEEP_FOR;
+      if (isSpent) await book.remove(incident);
+      else if (stored.get(incident.id) !== digest(incident)) await book.save(incident);
+      stored.set(incident.id, digest(incident));
+    }
+
+    const incidents = gather(before, assess(migration, sight, lastAlerts(before)), now);
+    const circumstances = { now, isSilenced: silencedBy(silences), escalateAfter: migration.alerts.escalateAfter };
+    const decided = incidents.map((incident) => ({ incident, ...decide(incident, circumstances) }));
+    const isShown = ({ incident, notice }: (typeof decided)[number]) => Boolean(notice ?? incident.message);
+    for (const each of decided) if (!isShown(each)) each.incident.told = each.told;
+
+    const urgency = ({ notice, told }: (typeof decided)[number]) => (notice ? 1 + rank(told?.level ?? 'info') : 0);
+    const shown = decided
+      .filter(isShown)
+      .sort((a, b) => urgency(b) - urgency(a) || (a.incident.explanation?.at ?? 0) - (b.incident.explanation?.at ?? 0));
+    const live = shown.filter(({ told }) => !told?.over).map(({ incident }) => incident);
+    const tasks = sight.tasks?.map(({ snapshot }) => snapshot.task) ?? [];
+    // An alert with no cause is better than none.
+    await explain(dms, migration, live.slice(0, allowance), tasks, now).catch((error) =>
+      log('error', 'Alerts could not be explained', { error: messageOf(error) }),
+    );
+
+    for (const { incident, ...decision } of shown) {
+      const isCurrent = incident.message?.digest === digest(messageFor(migration, incident, decision, now));
+      if (isCurrent && !decision.notice) Object.assign(incident, { told: decision.told, undeliveredSince: undefined });
+      else if (isSlackDown) incident.undeliveredSince ??= now;
+      else if (allowance > 0) {
+        allowance--;
+        try {
+          await deliver(chat, migration, incident, decision, now);
+          incident.undeliveredSince = undefined;
+        } catch (error) {
+          log('error', 'An alert was not delivered; the next tick will try again', { error: messageOf(error) });
+          incident.undeliveredSince ??= now;
+          isSlackDown = !(error instanceof ServiceError && error.outcome === 'refused');
+        }
+        // At once, so that a tick that dies here does not post it twice.
+        await save(incident);
+      }
+    }
+    for (const { incident } of decided.filter((each) => !isShown(each))) incident.undeliveredSince = undefined;
+    await Promise.all(incidents.map(save));
+    return incidents;
+  };
+}

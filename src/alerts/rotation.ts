@@ -1,0 +1,120 @@
+// What a tick reads for only a few tasks: those where something has moved, and then those that have waited longest.
+import type { MetricName } from '../dms/metrics.ts';
+import { phase } from '../dms/phase.ts';
+import type { PartName, Snapshot } from '../dms/snapshot.ts';
+import { fullName } from '../dms/tables.ts';
+import { isRunning, neverRan } from '../dms/task.ts';
+import { HOUR } from '../dms/units.ts';
+import type { CollectOptions, Dms, Store } from '../ports.ts';
+import { blobs, digest } from '../records.ts';
+import type { Watched } from './assess.ts';
+import { noteLog, noteSetUp, noteTables, noteUnseen, tablesInLog } from './observe.ts';
+import { merged } from './quick-look.ts';
+
+interface Rota {
+  name: string;
+  /** Everything is read within this many ticks, or sooner where `least` allows. */
+  ticks: number;
+  least: number;
+  /** Tasks with the same key are read together, at the cost of one. */
+  key(task: Watched): string;
+}
+
+const instanceKey = ({ snapshot: { task } }: Watched) => task.instanceArn ?? task.arn;
+
+const rotas = {
+  logs: { name: 'logs', ticks: 5, least: 3, key: instanceKey },
+  tables: { name: 'tables', ticks: 25, least: 5, key: ({ memory }) => memory.arn },
+  instances: { name: 'instances', ticks: 10, least: 1, key: instanceKey },
+  sources: { name: 'sources', ticks: 20, least: 1, key: ({ memory }) => memory.endpoints?.source.server ?? '' },
+} satisfies Record<string, Rota>;
+
+/** DMS's allowance is shared with the console. Table statistics take at most this many calls in a tick. */
+const MOST_TABLE_CALLS = 30;
+const TABLES_A_PAGE = 500;
+const instanceMetrics: MetricName[] = ['freeDisk', 'freeMemory', 'capacityUsed'];
+
+function longestWaiting({ name, ticks, least, key }: Rota, tasks: Watched[]): Watched[] {
+  const keys = [...tasks].sort((a, b) => (a.memory.turns[name] ?? 0) - (b.memory.turns[name] ?? 0)).map(key);
+  const queue = [...new Set(keys)];
+  const chosen = new Set(queue.slice(0, Math.max(least, Math.ceil(queue.length / ticks))));
+  return tasks.filter((task) => chosen.has(key(task)));
+}
+
+/** A task at rest changes nothing, so it is read until its last lines are in, and then left alone. */
+const isLive =
+  (rota: Rota) =>
+  ({ snapshot: { task }, memory }: Watched) =>
+    !neverRan(task) && (isRunning(task) || (memory.turns[rota.name] ?? 0) < (task.stoppedAt ?? 0) + HOUR);
+
+function hasMoved({ snapshot: { task }, memory }: Watched): boolean {
+  const { tables, turns, unseen } = memory;
+  const errored = task.load?.errored ?? 0;
+  if (unseen.tables) return false;
+  if (!tables) return errored > 0 || memory.loss.length > 0;
+  const isNamedAnew = tablesInLog(memory).some((name) => !(name in tables.loadedFrom));
+  return errored !== tables.erroredThen || isNamedAnew || (task.startedAt ?? 0) > (turns.tables ?? 0);
+}
+
+function withinAllowance(tasks: Watched[]): Watched[] {
+  let calls = 0;
+  return [...new Set(tasks)].filter(({ memory }) => {
+    const fits = calls < MOST_TABLE_CALLS;
+    calls += Math.max(1, Math.ceil((memory.tables?.count ?? 0) / TABLES_A_PAGE));
+    return fits;
+  });
+}
+
+/** Reads this tick's share, into the tasks' Snapshots and Memories. */
+export async function takeTurns(dms: Dms, store: Store, tasks: Watched[], now: number): Promise<void> {
+  async function read(rota: Rota, chosen: Watched[], parts: PartName[], options?: CollectOptions) {
+    for (const { memory } of chosen) memory.turns[rota.name] = now;
+    const wanted = chosen.map(({ snapshot }) => snapshot.task);
+    const snapshots = chosen.length > 0 ? await dms.collect(wanted, parts, options) : [];
+    return chosen.flatMap((task, index) => {
+      const snapshot = snapshots[index];
+      return snapshot ? [{ task, snapshot }] : [];
+    });
+  }
+
+  async function noteStatistics({ memory }: Watched, snapshot: Snapshot): Promise<void> {
+    noteSetUp(memory, snapshot);
+    const tables = snapshot.tables.value;
+    // Whether DMS gives statistics for a task at rest is not confirmed, so only a running one can be blind.
+    noteUnseen(memory, snapshot, 'tables', isRunning(snapshot.task) ? snapshot.tables.missing : '');
+    if (!tables || tables.length === 0) return;
+    const names = tables.map(fullName).sort().join('\n');
+    const last = memory.tables?.list;
+    const isSame = last === digest(names);
+    const before = last && !isSame ? (await blobs(store).get(last)).split('\n') : [];
+    noteTables(memory, snapshot, tables, isSame ? last : await blobs(store).put(names), before);
+  }
+
+  // The log goes first: the statistics of a table that it names say whether a reload has repaired it.
+  async function logsThenTables(): Promise<void> {
+    const scanned = longestWaiting(rotas.logs, tasks.filter(isLive(rotas.logs)));
+    for (const { task, snapshot } of await read(rotas.logs, scanned, ['settings', 'logs'], { wholeLog: true }))
+      noteLog(task.memory, snapshot);
+    const live = tasks.filter(isLive(rotas.tables));
+    const chosen = withinAllowance([...live.filter(hasMoved), ...longestWaiting(rotas.tables, live)]);
+    const snapshots = await read(rotas.tables, chosen, ['settings', 'endpoints', 'tables']);
+    await Promise.all(snapshots.map(({ task, snapshot }) => noteStatistics(task, snapshot)));
+  }
+
+  /** One task stands for its instance or its source. */
+  async function forecast(rota: Rota, among: Watched[], parts: PartName[], metrics: MetricName[]): Promise<void> {
+    const chosen = longestWaiting(rota, among);
+    for (const { memory } of chosen) memory.turns[rota.name] = now;
+    const delegates = [...new Map(chosen.map((task) => [rota.key(task), task])).values()];
+    for (const { task, snapshot } of await read(rota, delegates, parts, { metrics }))
+      task.snapshot = merged(task.snapshot, snapshot);
+  }
+
+  const atWork = tasks.filter(({ snapshot: { task } }) => !neverRan(task) && phase(task) !== 'load complete');
+  const withSlots = atWork.filter(({ memory }) => memory.endpoints?.source.engine === 'postgres');
+  await Promise.all([
+    logsThenTables(),
+    forecast(rotas.instances, atWork, ['metrics'], instanceMetrics),
+    forecast(rotas.sources, withSlots, ['databases'], ['slotLag', 'databaseFreeDisk']),
+  ]);
+}

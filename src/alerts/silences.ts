@@ -1,0 +1,32 @@
+// Stage 3: which alerts may be heard.
+import { z } from 'zod';
+import { type Migration, matcher } from '../dms/migration.ts';
+import type { Store } from '../ports.ts';
+import { records } from '../records.ts';
+import type { Alert } from './alert.ts';
+import { isUrgent } from './incident.ts';
+
+const silenceSchema = z.object({ pattern: z.string(), until: z.number(), by: z.string(), reason: z.string() });
+export type Silence = z.infer<typeof silenceSchema>;
+
+export function silenceBook(store: Store, { name }: Pick<Migration, 'name'>) {
+  const all = records(store, 'silences', z.array(silenceSchema));
+  const id = encodeURIComponent(name);
+  const inForce = (silences: Silence[] | undefined, now: number) => (silences ?? []).filter(({ until }) => until > now);
+  return {
+    list: async (now: number) => inForce(await all.get(id), now),
+    /** Replaces any silence of the same pattern. One that is over already only ends it. */
+    set: (silence: Silence, now: number) =>
+      all.update(id, (current = []) =>
+        inForce([...current.filter(({ pattern }) => pattern !== silence.pattern), silence], now),
+      ),
+  };
+}
+
+export type IsSilenced = (alert: Alert) => boolean;
+
+/** An alert about an instance is silenced only with all of its tasks, and one about lost data never is. */
+export function silencedBy(silences: Silence[]): IsSilenced {
+  const matches = matcher(silences.map(({ pattern }) => pattern));
+  return (alert) => !isUrgent(alert) && alert.tasks.length > 0 && alert.tasks.every((name) => matches(name));
+}

@@ -1,0 +1,18 @@
+import { type LogFinding, signatureById } from './log-signatures.ts';
+
+/** A finding names this many tables at most, so one that has as many may touch others too. */
+const MOST_NAMED = 20;
+
+/**
+ * The silent loss that no reload has repaired, with only the tables that still need one.
+ * `loadedFrom` gives the time at which a table's last finished load began.
+ */
+export function unrepaired(findings: LogFinding[], loadedFrom: (table: string) => number | undefined): LogFinding[] {
+  return findings.flatMap((finding) => {
+    if (!signatureById(finding.id)?.loss) return [];
+    const { tables: named = [], lastAt } = finding;
+    const tables = named.filter((table) => (loadedFrom(table) ?? 0) <= lastAt);
+    const isRepaired = named.length > 0 && named.length < MOST_NAMED && tables.length === 0;
+    return isRepaired ? [] : [{ ...finding, tables }];
+  });
+}
