@@ -1,11 +1,13 @@
 import { watchAll } from '../src/alerts/tick.ts';
+import { publishHeartbeat } from '../src/aws/heartbeat.ts';
+import { messageOf } from '../src/ports.ts';
 import { isDue } from '../src/runs/follower.ts';
 import { connect, type Runtime } from './bot.ts';
 
 /** The tick is given no way to write to DMS. It wakes the Runs that are due, and a worker does the rest. */
 export function ticker(runtime: Runtime): () => Promise<void> {
   const edges = connect(runtime);
-  const { book, queue, clock, config } = edges;
+  const { book, queue, clock, config, clients, log } = edges;
   async function wakeRuns(): Promise<void> {
     const due = (await book.open()).filter((run) => isDue(run, clock.now()));
     await Promise.all(due.map(({ id }) => queue.send({ kind: 'run', id })));
@@ -13,5 +15,11 @@ export function ticker(runtime: Runtime): () => Promise<void> {
   return async () => {
     const watching = watchAll(edges, config.migrations);
     await wakeRuns().finally(() => watching);
+    // Only Lambda has a table, and an alarm that waits for the heartbeat.
+    const table = process.env.DMSBOT_TABLE;
+    if (!(await watching) || !table) return;
+    await publishHeartbeat(clients({}), table).catch((error) =>
+      log('error', 'The heartbeat was not published', { error: messageOf(error) }),
+    );
   };
 }

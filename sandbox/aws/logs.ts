@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { idOf } from '../model/resources.ts';
-import { DmsFault } from '../model/task.ts';
+import { DmsFault, type Task } from '../model/task.ts';
+import type { World } from '../model/world.ts';
 import { type Operation, operation } from './operation.ts';
 
 const request = z.object({
@@ -20,20 +21,29 @@ const request = z.object({
 /** Lines scanned for each page. So a page can be empty and still have a token, as in CloudWatch. */
 const SCANNED = 10_000;
 
+const logging = (world: World) => world.tasks.filter((task) => task.isOn('Logging', 'EnableLogging'));
+
+const groupOf = ({ is }: Task) =>
+  is.serverless ? `dms-serverless-replication-${idOf(is.arn)}` : `dms-tasks-${is.instance.name}`;
+
 export const logs: Record<string, Operation> = {
+  DescribeLogGroups: operation(z.object({ logGroupNamePrefix: z.string() }), (world, { logGroupNamePrefix }) => ({
+    logGroups: [...new Set(logging(world).map(groupOf))]
+      .filter((name) => name.startsWith(logGroupNamePrefix))
+      .map((logGroupName) => ({ logGroupName })),
+  })),
+
   FilterLogEvents: operation(
     request,
     (world, { logGroupName, logStreamNames, startTime, endTime, filterPattern, nextToken }) => {
       world.sync();
-      const tasks = world.tasks.filter(
-        (task) => `dms-tasks-${task.is.instance.name}` === logGroupName && task.isOn('Logging', 'EnableLogging'),
-      );
+      const tasks = logging(world).filter((task) => groupOf(task) === logGroupName);
       if (tasks.length === 0)
         throw new DmsFault('ResourceNotFoundException', 'The specified log group does not exist.');
       const lines = tasks
         .flatMap(({ is, logs }) =>
           logs.map(({ at, message }, index) => ({
-            logStreamName: `dms-task-${idOf(is.arn)}`,
+            logStreamName: `${is.serverless ? 'dms-serverless-serv-res-id' : 'dms-task'}-${idOf(is.arn)}`,
             timestamp: at,
             message,
             eventId: `${idOf(is.arn)}${index}`,

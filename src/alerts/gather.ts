@@ -34,8 +34,8 @@ function takesIn(incident: Incident, alert: Alert, now: number): boolean {
   return isKin && open.length > 0 && (isSameTask || isCause || now - incident.joinedAt < GATHER_WITHIN);
 }
 
-/** Puts each alert in the incident that it belongs to, or in a new one. */
-export function gather(before: Incident[], alerts: Alert[], now: number): Incident[] {
+/** Puts each alert in the incident that it belongs to, or in a new one. Ids are unique to the `scope`. */
+export function gather(before: Incident[], alerts: Alert[], scope: string, now: number): Incident[] {
   const incidents = before.map((incident) => ({ ...incident, alerts: [...incident.alerts] }));
   const last = lastAlerts(incidents);
   const homes = new Map(incidents.flatMap((incident) => incident.alerts.map((alert) => [alert, incident])));
@@ -51,7 +51,7 @@ export function gather(before: Incident[], alerts: Alert[], now: number): Incide
       host.alerts = [...host.alerts.filter((other) => other !== earlier), alert];
       host.joinedAt = now;
     } else {
-      const id = digest([keyOf(alert), alert.revision, now]).slice(0, 12);
+      const id = digest([keyOf(alert), alert.revision, now, scope]).slice(0, 12);
       incidents.push({ id, from: alert.from, joinedAt: now, alerts: [alert], response: {} });
     }
   }

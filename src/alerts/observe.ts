@@ -1,4 +1,5 @@
 // How each reading changes what is remembered of a task. These edit the Memory in place.
+import { loadedFrom } from '../dms/loss.ts';
 import { phase } from '../dms/phase.ts';
 import { inForce } from '../dms/settings/values.ts';
 import { sum } from '../dms/signals.ts';
@@ -75,11 +76,11 @@ export function noteSetUp(memory: Memory, { settings, endpoints }: Snapshot): vo
 export function noteLog(memory: Memory, snapshot: Snapshot): void {
   const { value, missing } = snapshot.logs;
   noteSetUp(memory, snapshot);
-  const isStuck = value && !value.complete && value.settled.cursor === (memory.log?.cursor ?? value.since);
+  const isStuck = value && !value.complete && value.settled?.cursor === (memory.log?.cursor ?? value.since);
   const reason = isStuck ? 'it is too large to scan. Turn off debug logging.' : missing;
   // Logging that is off has an alert of its own.
   noteUnseen(memory, snapshot, 'logs', isLoggingOff(memory) ? '' : (reason ?? ''));
-  if (!value) return;
+  if (!value?.settled) return;
   memory.log = { ...value.settled, findings: value.settled.findings.filter(isLoss) };
   memory.loss = value.findings.filter(isLoss);
 }
@@ -92,7 +93,6 @@ const sampleOf = (tables: Table[]) => ({ count: tables.length, names: tables.sli
 export function noteTables(memory: Memory, { task, at }: Snapshot, tables: Table[], list: string, before: string[]) {
   const byName = new Map(tables.map((table) => [fullName(table), table]));
   const mismatched = tables.filter(({ validation }) => validation?.failed);
-  const loadedFrom = (table: Table | undefined) => (table?.state === 'loaded' && table.loadStartedAt) || 0;
   memory.tables = {
     at,
     count: tables.length,

@@ -42,8 +42,8 @@ export function reporter({ dms, store, chat, log }: Watching, migration: Migrati
       stored.set(incident.id, digest(incident));
     }
 
-    const incidents = gather(before, assess(migration, sight, lastAlerts(before)), now);
-    const circumstances = { now, isSilenced: silencedBy(silences), escalateAfter: migration.alerts.escalateAfter };
+    const incidents = gather(before, assess(migration, sight, lastAlerts(before)), migration.name, now);
+    const circumstances = { now, isSilenced: silencedBy(silences, migration), escalateAfter: migration.alerts.escalateAfter };
     const decided = incidents.map((incident) => ({ incident, ...decide(incident, circumstances) }));
     const isShown = ({ incident, notice }: (typeof decided)[number]) => Boolean(notice ?? incident.message);
     for (const each of decided) if (!isShown(each)) each.incident.told = each.told;

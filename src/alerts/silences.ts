@@ -26,7 +26,7 @@ export function silenceBook(store: Store, { name }: Pick<Migration, 'name'>) {
 export type IsSilenced = (alert: Alert) => boolean;
 
 /** An alert about an instance is silenced only with all of its tasks, and one about lost data never is. */
-export function silencedBy(silences: Silence[]): IsSilenced {
-  const matches = matcher(silences.map(({ pattern }) => pattern));
+export function silencedBy(silences: Silence[], migration: Pick<Migration, 'name'>): IsSilenced {
+  const matches = matcher(silences.map(({ pattern }) => (pattern === migration.name.toLowerCase() ? '*' : pattern)));
   return (alert) => !isUrgent(alert) && alert.tasks.length > 0 && alert.tasks.every((name) => matches(name));
 }

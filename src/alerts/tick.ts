@@ -3,7 +3,7 @@ import { z } from 'zod';
 import type { Migration } from '../dms/migration.ts';
 import { type Account, accountKey } from '../dms/task.ts';
 import { MINUTE } from '../dms/units.ts';
-import { messageOf } from '../ports.ts';
+import { messageOf, type Store } from '../ports.ts';
 import { digest, records } from '../records.ts';
 import type { Watching } from './report.ts';
 import { watchAccount } from './watch.ts';
@@ -14,9 +14,14 @@ const UNDELIVERABLE_FOR = 5 * MINUTE;
 
 const watchSchema = z.object({
   lease: z.object({ owner: z.string(), until: z.number() }).optional(),
+  watchedAt: z.number().optional(),
   unseen: z.object({ reason: z.string(), since: z.number() }).optional(),
   undeliveredSince: z.number().optional(),
 });
+
+/** When a tick last got through the account. */
+export const watchedAt = async (store: Store, account: Account): Promise<number | undefined> =>
+  (await records(store, 'watch', watchSchema).get(digest(accountKey(account))))?.watchedAt;
 
 /** Two ticks at once must post once, so an account is watched under a lease. */
 async function underLease(watching: Watching, account: Account, migrations: Migration[]): Promise<boolean> {
@@ -32,7 +37,7 @@ async function underLease(watching: Watching, account: Account, migrations: Migr
   if (lease?.owner !== owner) return false;
   let outcome = last;
   try {
-    outcome = await watchAccount(watching, account, migrations, last);
+    outcome = { ...(await watchAccount(watching, account, migrations, last)), watchedAt: clock.now() };
   } finally {
     await watches.update(id, (current) => (current?.lease?.owner === owner ? outcome : current));
   }

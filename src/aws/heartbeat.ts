@@ -3,8 +3,8 @@ import type { Clients } from './clients.ts';
 import { call } from './errors.ts';
 
 /** The alarm in serverless.yml goes off when this metric stops coming. */
-export async function publishHeartbeat({ cloudWatch }: Clients, deployment: string): Promise<void> {
-  const beat = { MetricName: 'Heartbeat', Dimensions: [{ Name: 'Deployment', Value: deployment }], Value: 1 };
+export async function publishHeartbeat({ cloudWatch }: Clients, table: string): Promise<void> {
+  const beat = { MetricName: 'Heartbeat', Dimensions: [{ Name: 'Table', Value: table }], Value: 1 };
   await call('cloudwatch:PutMetricData', () =>
     cloudWatch.send(new PutMetricDataCommand({ Namespace: 'dmsbot', MetricData: [beat] })),
   );

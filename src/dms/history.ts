@@ -9,6 +9,16 @@ export interface LogTally {
   findings: LogFinding[];
 }
 
+/** A task's log, as far as it was scanned. */
+export interface LogScan {
+  findings: LogFinding[];
+  since: number;
+  /** False when the scan ended before the present. */
+  complete: boolean;
+  /** The part that no late line can change, for the next scan to go on from. */
+  settled?: LogTally;
+}
+
 /** What the ticks have seen of a task. */
 export interface Watched {
   /** When the first tick saw it. Nothing is known of the time before. */

@@ -1,18 +1,26 @@
 import { type LogFinding, signatureById } from './log-signatures.ts';
+import { fullName, type Table } from './tables.ts';
 
 /** A finding names this many tables at most, so one that has as many may touch others too. */
 const MOST_NAMED = 20;
 
 /**
  * The silent loss that no reload has repaired, with only the tables that still need one.
- * `loadedFrom` gives the time at which a table's last finished load began.
+ * `began` gives the time at which a table's last finished load began.
  */
-export function unrepaired(findings: LogFinding[], loadedFrom: (table: string) => number | undefined): LogFinding[] {
+export function unrepairedBy(findings: LogFinding[], began: (table: string) => number | undefined): LogFinding[] {
   return findings.flatMap((finding) => {
     if (!signatureById(finding.id)?.loss) return [];
     const { tables: named = [], lastAt } = finding;
-    const tables = named.filter((table) => (loadedFrom(table) ?? 0) <= lastAt);
+    const tables = named.filter((table) => (began(table) ?? 0) <= lastAt);
     const isRepaired = named.length > 0 && named.length < MOST_NAMED && tables.length === 0;
     return isRepaired ? [] : [{ ...finding, tables }];
   });
+}
+
+export const loadedFrom = (table: Table | undefined): number => (table?.state === 'loaded' && table.loadStartedAt) || 0;
+
+export function unrepaired(findings: LogFinding[], tables: Table[] = []): LogFinding[] {
+  const byName = new Map(tables.map((table) => [fullName(table), table]));
+  return unrepairedBy(findings, (name) => loadedFrom(byName.get(name)));
 }

@@ -1,6 +1,6 @@
 // Data that fails to arrive while the task looks well.
 import { signatureById } from '../../dms/log-signatures.ts';
-import { unrepaired } from '../../dms/loss.ts';
+import { unrepairedBy } from '../../dms/loss.ts';
 import { sum } from '../../dms/signals.ts';
 import { count, plural, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
@@ -8,7 +8,7 @@ import type { Memory } from '../memory.ts';
 import type { Condition } from './condition.ts';
 
 const lossOf = (id: string) => signatureById(id)?.loss;
-const stillLost = ({ loss, tables }: Memory) => unrepaired(loss, (table) => tables?.loadedFrom[table]);
+const stillLost = ({ loss, tables }: Memory) => unrepairedBy(loss, (table) => tables?.loadedFrom[table]);
 
 function listed({ count: total, names }: { count: number; names: string[] }): string {
   const shown = names.slice(0, 5);
