@@ -40,7 +40,9 @@ function looksAt(migration: Migration, tasks: Watched[]): Look[] {
     .map(({ snapshot, memory }) => {
       const { at } = snapshot;
       const settings = memory.settings ? { value: memory.settings, at } : snapshot.settings;
-      const endpoints = memory.endpoints ? { value: memory.endpoints, at } : snapshot.endpoints;
+      const { source, target } = memory.endpoints ?? {};
+      const ends = source && target && { source: { ...source, settings: {} }, target: { ...target, settings: {} } };
+      const endpoints = ends ? { value: ends, at } : snapshot.endpoints;
       return { memory, snapshot: { ...snapshot, settings, endpoints } };
     });
   const directionOf = directions(
@@ -64,7 +66,11 @@ function ofTasks(fleet: Look[], last: Map<string, Alert>): Sighting[] {
       if (!subject || look.limits.off.includes(kind)) continue;
       const key = keyOf({ kind, subject });
       const { family } = kinds[kind];
-      const place = migrationWide.includes(family) ? whole(look.migration) : family === 'slot' ? subject : instanceOf(look);
+      const place = migrationWide.includes(family)
+        ? whole(look.migration)
+        : family === 'slot'
+          ? subject
+          : instanceOf(look);
       const sighting = found.get(key) ?? { kind, subject, place, tasks: [], verdict: 'unknown' };
       // Tasks share an instance, and whichever of them was read with its metrics speaks for it.
       if (sighting.verdict === 'unknown') sighting.verdict = check(look, last.get(key), fleet);
@@ -83,7 +89,8 @@ function ofAccount(migration: Migration, { at, tasks, gone, unseen }: Sight): Si
     .map(({ arn, name, phase, goneAt = at }): Sighting => {
       const level = /^(replicating|loading)/.test(phase) ? 'critical' : 'warning';
       const lines = [`DMS no longer lists it. It was ${phase} when last seen.`];
-      const verdict: Verdict = at - goneAt < GONE_FOR ? 'unknown' : { level, says: 'has vanished', from: goneAt, lines };
+      const verdict: Verdict =
+        at - goneAt < GONE_FOR ? 'unknown' : { level, says: 'has vanished', from: goneAt, lines };
       return { kind: 'vanished', subject: { id: arn, name }, place, tasks: [name], verdict };
     });
   const blind: Verdict = !unseen

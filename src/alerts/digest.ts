@@ -14,7 +14,9 @@ import { headline, toneOf } from './views.ts';
 function digestView(migration: Migration, { at, tasks = [], unseen }: Sight, incidents: Incident[]): View {
   const ours = tasks.filter(({ memory }) => memory.migrations.includes(migration.name)).map(({ snapshot }) => snapshot);
   const phases = ours.map(({ task }) => phase(task));
-  const states = [...new Set(phases)].map((each) => `${count(phases.filter((other) => other === each).length)} ${each}`);
+  const states = [...new Set(phases)].map(
+    (each) => `${count(phases.filter((other) => other === each).length)} ${each}`,
+  );
   const [slowest] = ours
     .flatMap((snapshot) => present([lag(snapshot).target]).map(({ value }) => ({ name: snapshot.task.name, value })))
     .sort((a, b) => b.value - a.value);

@@ -19,6 +19,9 @@ const RECOVERED_SHARE = 0.8;
 /** It takes this many datapoints to tell whether a backlog is draining. */
 const POINTS_FOR_TREND = 3;
 
+/** A task that resumes shows its backlog within this. */
+const STARTS_WITHIN = 5 * MINUTE;
+
 export interface Progress {
   open?: Episode;
   /** Datapoints up to this time have been judged already, and serve only as context. */
@@ -48,8 +51,10 @@ export function episodes(
 
   /** The lag has been high ever since the task resumed, so it is the backlog of the stop. */
   function isInherited(point: Point): boolean {
-    const [first, ...rest] = upTo(thisRun, point);
-    return first !== undefined && first.at - resumedAt < 10 * MINUTE && [first, ...rest].every(isHigh);
+    const points = upTo(thisRun, point);
+    const first = points.findIndex(isHigh);
+    const beganAt = points[first]?.at ?? Infinity;
+    return beganAt - resumedAt < STARTS_WITHIN && points.slice(first).every(isHigh);
   }
 
   const found = open ? [{ ...open }] : [];
@@ -60,7 +65,9 @@ export function episodes(
     const from = recent[0]?.at ?? point.at;
     if (recent.length < needed || point.at - from >= 2 * needed * MINUTE) continue;
 
-    const allAbove = (limit: number) => recent.every(({ value }) => value * SECOND >= limit);
+    // Datapoints from before a resume can end an episode, but what they began has been dealt with.
+    const allAbove = (limit: number) =>
+      from + MINUTE > resumedAt && recent.every(({ value }) => value * SECOND >= limit);
     const isBacklog = current?.level === 'info' || isInherited(point);
     const judged = upTo(thisRun, point).slice(-Math.max(needed, POINTS_FOR_TREND));
     const isExcused = isBacklog && (judged.length < POINTS_FOR_TREND || judged.some(isDraining));

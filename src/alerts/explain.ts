@@ -35,7 +35,7 @@ export async function explain(dms: Dms, migration: Migration, incidents: Inciden
     const snapshot = snapshots[index];
     if (!snapshot) continue;
     const { findings } = diagnose(snapshot, limitsFor(migration.alerts, task.name).latency);
-    const cause = findings.find(({ severity }) => severity !== 'info' && lead.level !== 'info');
+    const cause = lead.level === 'info' ? undefined : findings.find(({ severity }) => severity !== 'info');
     const chart = lead.kind === 'latency' && lagChart(snapshot);
     incident.explanation = {
       of,

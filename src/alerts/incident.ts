@@ -63,7 +63,8 @@ export type Told = z.infer<typeof toldSchema>;
 export const isDismissed = ({ response }: Incident, alert: Alert): boolean =>
   (response.dismissed?.revisions[keyOf(alert)] ?? -1) >= alert.revision;
 
-export const worstFirst = (a: Alert, b: Alert): number => rank(b.level) - rank(a.level) || (b.peak ?? 0) - (a.peak ?? 0);
+export const worstFirst = (a: Alert, b: Alert): number =>
+  rank(b.level) - rank(a.level) || (b.peak ?? 0) - (a.peak ?? 0);
 
 /** Worst first. */
 export const openAlerts = (incident: Incident): Alert[] =>
@@ -90,6 +91,9 @@ export function incidentBook(store: Store, { name }: Pick<Migration, 'name'>) {
       all.update(scope + incident.id, (current) => ({ ...incident, response: (current ?? incident).response })),
     /** A person's write. Undefined when there is no such incident. */
     respond: (id: string, response: (incident: Incident) => Incident['response']) =>
-      all.update(scope + id, (current) => current && { ...current, response: { ...current.response, ...response(current) } }),
+      all.update(
+        scope + id,
+        (current) => current && { ...current, response: { ...current.response, ...response(current) } },
+      ),
   };
 }

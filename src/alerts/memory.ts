@@ -4,26 +4,33 @@ import { type LogFinding, signatureById } from '../dms/log-signatures.ts';
 import { type Account, accountKey, type Task } from '../dms/task.ts';
 import type { Store } from '../ports.ts';
 import { digest, records } from '../records.ts';
+import { cutoverBook } from '../runs/cutover/book.ts';
 
 const time = z.number();
 const names = z.array(z.string());
 
-const finding = z.looseObject({
+const finding = z.object({
   id: z.custom<LogFinding['id']>((id) => typeof id === 'string'),
   count: z.number(),
   firstAt: time,
   lastAt: time,
   sample: z.string(),
+  tables: names.optional(),
+  columns: names.optional(),
+  lobBytes: z.number().optional(),
 });
 
 const endpoint = z.object({
   arn: z.string(),
   name: z.string(),
+  side: z.enum(['source', 'target']),
   engine: z.string(),
   server: z.string().optional(),
   port: z.number().optional(),
   database: z.string().optional(),
 });
+
+export const endpointsSchema = z.object({ source: endpoint, target: endpoint });
 
 /** How many tables there are of some sort, and the first few. */
 const sample = z.object({ count: z.number(), names });
@@ -49,7 +56,7 @@ const memorySchema = z.object({
 
   /** The few that alerts depend on. */
   settings: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
-  endpoints: z.object({ source: endpoint, target: endpoint }).optional(),
+  endpoints: endpointsSchema.optional(),
   tables: z
     .object({
       at: time,
@@ -122,11 +129,15 @@ export function memories(store: Store, account: Account) {
 
 type ReadHistory = (tasks: Task[]) => Promise<Map<string, History>>;
 
-/** Adds what the ticks have seen to what the Runs know. The tasks are of one account. */
+/** Adds the seals, and what the ticks have seen, to what the Runs know. The tasks are of one account. */
 export const withMemories =
   (store: Store, ofRuns: ReadHistory): ReadHistory =>
   async (tasks) => {
     const arns = tasks.map(({ arn }) => arn);
-    const [known, watched] = await Promise.all([ofRuns(tasks), memories(store, tasks[0]?.account ?? {}).history(arns)]);
-    return new Map([...known].map(([arn, history]) => [arn, { ...history, ...watched(arn) }]));
+    const [known, seals, watched] = await Promise.all([
+      ofRuns(tasks),
+      cutoverBook(store).seals(),
+      memories(store, tasks[0]?.account ?? {}).history(arns),
+    ]);
+    return new Map([...known].map(([arn, history]) => [arn, { ...history, seal: seals.get(arn), ...watched(arn) }]));
   };

@@ -48,7 +48,16 @@ function whenOpen(incident: Incident, heard: Alert[], worst: Alert, { now, escal
   const extent = { ...told.extent, ...Object.fromEntries(heard.map((alert) => [keyOf(alert), alert.extent ?? 1])) };
   const grown = heard.filter((alert) => (alert.extent ?? 1) > (told.extent[keyOf(alert)] ?? 0));
   const grewAt = grown.length > 0 ? now : told.grewAt;
-  const anew = { ...told, at: now, level: worst.level, extent, grewAt, over: false, round: told.round + 1, reminded: false };
+  const anew = {
+    ...told,
+    at: now,
+    level: worst.level,
+    extent,
+    grewAt,
+    over: false,
+    round: told.round + 1,
+    reminded: false,
+  };
 
   if (!incident.message) return { notice: 'new', told: anew };
   // An instance's alert that joins late explains the incident, and does not widen it.

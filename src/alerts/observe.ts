@@ -7,7 +7,7 @@ import { NOT_ASKED, type PartName, type Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState, type Table } from '../dms/tables.ts';
 import { isRunning, type Task } from '../dms/task.ts';
 import { DAY } from '../dms/units.ts';
-import { isLoss, type Memory } from './memory.ts';
+import { endpointsSchema, isLoss, type Memory } from './memory.ts';
 
 const MOST_NAMES = 20;
 export const LOOPBACK = 'LoopbackPreventionSettings.EnableLoopbackPrevention';
@@ -70,7 +70,7 @@ export function noteState(memory: Memory, snapshot: Snapshot): void {
 export function noteSetUp(memory: Memory, { settings, endpoints }: Snapshot): void {
   if (settings.value)
     memory.settings = Object.fromEntries(Object.entries(settings.value).filter(([path]) => KEPT_SETTINGS.test(path)));
-  if (endpoints.value) memory.endpoints = endpoints.value;
+  memory.endpoints = endpointsSchema.safeParse(endpoints.value).data ?? memory.endpoints;
 }
 
 export function noteLog(memory: Memory, snapshot: Snapshot): void {

@@ -43,7 +43,11 @@ export function reporter({ dms, store, chat, log }: Watching, migration: Migrati
     }
 
     const incidents = gather(before, assess(migration, sight, lastAlerts(before)), migration.name, now);
-    const circumstances = { now, isSilenced: silencedBy(silences, migration), escalateAfter: migration.alerts.escalateAfter };
+    const circumstances = {
+      now,
+      isSilenced: silencedBy(silences, migration),
+      escalateAfter: migration.alerts.escalateAfter,
+    };
     const decided = incidents.map((incident) => ({ incident, ...decide(incident, circumstances) }));
     const isShown = ({ incident, notice }: (typeof decided)[number]) => Boolean(notice ?? incident.message);
     for (const each of decided) if (!isShown(each)) each.incident.told = each.told;

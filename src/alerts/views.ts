@@ -51,7 +51,9 @@ function overView(incident: Incident): View {
   const lead = recovered.find(isAboutTask) ?? recovered[0];
   if (!lead) {
     const by = incident.response.dismissed?.by;
-    const why: Text = by ? ['Dismissed by ', { mention: by }, '.'] : "It no longer applies: the task's state has changed.";
+    const why: Text = by
+      ? ['Dismissed by ', { mention: by }, '.']
+      : "It no longer applies: the task's state has changed.";
     return view('info', `Closed: ${headline(alerts)}`, text(why));
   }
   const who = crowd(recovered);

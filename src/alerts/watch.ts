@@ -21,7 +21,10 @@ export interface Outcome {
 function reachOf(migrations: Migration[]): Reach {
   const limits = migrations.flatMap(({ alerts }) => [alerts, ...alerts.tasks.map((each) => each.limits)]);
   const longest = Math.max(...limits.flatMap(({ latency, stalledLoad }) => [2 * latency.for, stalledLoad]));
-  return { window: Math.max(HOUR, longest + 10 * MINUTE), warn: Math.min(...limits.map(({ latency }) => latency.warn)) };
+  return {
+    window: Math.max(HOUR, longest + 10 * MINUTE),
+    warn: Math.min(...limits.map(({ latency }) => latency.warn)),
+  };
 }
 
 /** Deleting one of these loses nothing. */
@@ -58,7 +61,9 @@ export async function watchAccount(
   const unseen = reason ? { reason, since: last.unseen?.since ?? at } : undefined;
   const listed = new Set(list.tasks?.map(({ arn }) => arn));
   const isMissing = (memory: Memory) => !listed.has(memory.arn) && (memory.goneAt !== undefined || !unseen);
-  const gone = known.filter((memory) => isMissing(memory) && !isSpent(memory)).map((memory) => ({ goneAt: at, ...memory }));
+  const gone = known
+    .filter((memory) => isMissing(memory) && !isSpent(memory))
+    .map((memory) => ({ goneAt: at, ...memory }));
   const kept = [...tasks.map(({ memory }) => memory), ...gone];
   // A role that may not list Serverless is no blindness where there is none to see.
   const matters = !list.tasks || !reason?.startsWith('Serverless') || known.some(({ serverless }) => serverless);

@@ -130,13 +130,21 @@ export function logReader(
 
   // A task with days of log to catch up on must not hold back its neighbours.
   const batchOf = ({ group, from }: Stream) => `${group} ${now - from.cursor > HOUR}`;
-  const located = once(async () => (await Promise.allSettled(tasks.map(locate))).flatMap((each) => ('value' in each ? each.value : [])));
+  const located = once(async () =>
+    (await Promise.allSettled(tasks.map(locate))).flatMap((each) => ('value' in each ? each.value : [])),
+  );
   const scans = new Map<string, Promise<Lines>>();
 
   return async (task) => {
     const [stream, all] = await Promise.all([locate(task), located()]);
     const batch = batchOf(stream);
-    const lines = scans.get(batch) ?? scan(clients, all.filter((other) => batchOf(other) === batch), now);
+    const lines =
+      scans.get(batch) ??
+      scan(
+        clients,
+        all.filter((other) => batchOf(other) === batch),
+        now,
+      );
     scans.set(batch, lines);
     return countLines(stream, await lines, now);
   };

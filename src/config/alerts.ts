@@ -1,25 +1,30 @@
 import { z } from 'zod';
-import { type AlertLimits, type AlertPolicy, alertKinds, defaultAlertLimits } from '../dms/alert-policy.ts';
+import { type AlertLimits, type AlertPolicy, alertKinds } from '../dms/alert-policy.ts';
 import { defaultLatencyLimits } from '../dms/thresholds.ts';
-import { HOUR, MINUTE } from '../dms/units.ts';
+import { HOUR, duration as inWords } from '../dms/units.ts';
 import { duration, globs, listOf, optionalSection, section, shaped } from './schema.ts';
 
 /** These are judged from datapoints that every tick reads again. */
 const window = duration.refine((ms) => ms <= 3 * HOUR, 'expected 3h at most');
 
-const limits = {
+/** The same keys serve a migration, which has defaults, and a task pattern, which has its migration's values. */
+const limits = <Key extends z.ZodType>(key: (schema: typeof duration, usual: string) => Key) => ({
   latency: optionalSection(
-    section({ warn: duration.optional(), critical: duration.optional(), for: window.optional() }),
+    section({
+      warn: key(duration, inWords(defaultLatencyLimits.warn)).describe('Target lag that is a warning'),
+      critical: key(duration, inWords(defaultLatencyLimits.critical)).describe('Target lag that is critical'),
+      for: key(window, inWords(defaultLatencyLimits.for)).describe('How many minutes of datapoints must show it'),
+    }),
   ),
-  catchUp: duration.optional(),
-  forgottenStop: duration.optional(),
-  stalledLoad: window.optional(),
-  forecast: duration.optional(),
+  catchUp: key(duration, '1h').describe('A backlog after a resume is no incident while it should be gone within this'),
+  forgottenStop: key(duration, '2h').describe('How long a planned stop may last before it counts as forgotten'),
+  stalledLoad: key(window, '20m').describe('How long a load may move no rows'),
+  forecast: key(duration, '6h').describe("How far ahead an instance's filling disk is worth a warning"),
   off: listOf(z.string())
     .pipe(z.array(z.enum(alertKinds, `expected one of ${alertKinds.join(', ')}`)))
-    .optional(),
-};
-const override = optionalSection(section(limits));
+    .describe('Conditions to leave out, by name'),
+});
+const override = optionalSection(section(limits((schema) => schema.optional())));
 
 function isTimeZone(timeZone: string): boolean {
   try {
@@ -38,25 +43,29 @@ const digest = shaped(/^([01]?\d|2[0-3]):[0-5]\d( \S+)?$/, 'a time of day, such 
 
 export const alertsSchema = optionalSection(
   section({
-    ...limits,
-    tasks: optionalSection(z.record(z.string(), override, 'expected task patterns, each with its limits')),
-    mention: listOf(shaped(/^[UWS][A-Z0-9]{2,}$/, 'the id of a user (U…) or of a user group (S…)')),
-    escalateAfter: duration.default(15 * MINUTE),
-    digest: digest.optional(),
+    ...limits((schema, usual) => schema.prefault(usual)),
+    tasks: optionalSection(z.record(z.string(), override, 'expected task patterns, each with its limits')).describe(
+      'Other limits for some tasks, by glob. The first that matches applies',
+    ),
+    mention: listOf(shaped(/^[UWS][A-Z0-9]{2,}$/, 'the id of a user (U…) or of a user group (S…)')).describe(
+      'Who is mentioned when an incident is critical or gets worse',
+    ),
+    escalateAfter: duration.prefault('15m').describe('How long a critical incident may go unacknowledged'),
+    digest: digest.optional().describe('When to post a daily digest, such as 09:00 Europe/Berlin. UTC with no zone'),
   }),
-).transform(({ tasks, mention, escalateAfter, digest, ...own }, context): AlertPolicy => {
+).transform(({ tasks, mention, escalateAfter, digest, ...shared }, context): AlertPolicy => {
   const object = (path: string[], message: string) => context.addIssue({ code: 'custom', path, message });
-
-  function over(base: AlertLimits, given: z.infer<typeof override>, path: string[]): AlertLimits {
-    const latency = { ...base.latency, ...given.latency };
-    if (latency.warn > latency.critical) object([...path, 'latency', 'warn'], 'must not be longer than critical');
-    return { ...base, ...given, latency, off: [...base.off, ...(given.off ?? [])] };
+  function checked(limits: AlertLimits, path: string[]): AlertLimits {
+    const { warn, critical } = limits.latency;
+    if (warn > critical) object([...path, 'latency', 'warn'], 'must not be longer than critical');
+    return limits;
   }
 
-  const shared = over({ ...defaultAlertLimits, latency: defaultLatencyLimits }, own, []);
-  const byPattern = Object.entries(tasks).map(([pattern, given]) => {
+  const byPattern = Object.entries(tasks).map(([pattern, own]) => {
     for (const { message } of globs.safeParse(pattern).error?.issues ?? []) object(['tasks', pattern], message);
-    return { pattern, limits: over(shared, given, ['tasks', pattern]) };
+    const latency = { ...shared.latency, ...own.latency };
+    const limits = { ...shared, ...own, latency, off: [...shared.off, ...own.off] };
+    return { pattern, limits: checked(limits, ['tasks', pattern]) };
   });
-  return { ...shared, tasks: byPattern, mention, escalateAfter, digest };
+  return { ...checked(shared, []), tasks: byPattern, mention, escalateAfter, digest };
 });

@@ -1,5 +1,4 @@
 import picomatch from 'picomatch';
-import { HOUR, MINUTE } from './units.ts';
 
 export const alertKinds = [
   'latency',
@@ -48,14 +47,6 @@ export interface AlertPolicy extends AlertLimits {
   escalateAfter: number;
   digest?: { time: string; timeZone: string };
 }
-
-export const defaultAlertLimits: Omit<AlertLimits, 'latency'> = {
-  catchUp: HOUR,
-  forgottenStop: 2 * HOUR,
-  stalledLoad: 20 * MINUTE,
-  forecast: 6 * HOUR,
-  off: [],
-};
 
 export const limitsFor = (policy: AlertPolicy, task: string): AlertLimits =>
   policy.tasks.find(({ pattern }) => picomatch.isMatch(task, pattern, { nocase: true }))?.limits ?? policy;

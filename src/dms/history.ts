@@ -33,7 +33,7 @@ export interface Watched {
 /** The bot's own record of a task. */
 export interface History extends Trail {
   /** Approved Runs that have not ended. */
-  runs: { id: string; title: string; conductsStops: boolean }[];
+  runs: { id: string; title: string; conductsStops: boolean; exclusive?: boolean }[];
   seal?: Seal;
   /** Absent until a tick has seen the task. */
   watched?: Watched;

@@ -1,5 +1,6 @@
 import { type LogFinding, signatureById } from './log-signatures.ts';
 import { fullName, type Table } from './tables.ts';
+import type { Task } from './task.ts';
 
 /** A finding names this many tables at most, so one that has as many may touch others too. */
 const MOST_NAMED = 20;
@@ -20,7 +21,8 @@ export function unrepairedBy(findings: LogFinding[], began: (table: string) => n
 
 export const loadedFrom = (table: Table | undefined): number => (table?.state === 'loaded' && table.loadStartedAt) || 0;
 
-export function unrepaired(findings: LogFinding[], tables: Table[] = []): LogFinding[] {
+export function unrepaired(findings: LogFinding[], task: Task, tables: Table[] = []): LogFinding[] {
+  const sinceLoad = findings.filter(({ lastAt }) => lastAt >= (task.freshStartedAt ?? 0));
   const byName = new Map(tables.map((table) => [fullName(table), table]));
-  return unrepairedBy(findings, (name) => loadedFrom(byName.get(name)));
+  return unrepairedBy(sinceLoad, (name) => loadedFrom(byName.get(name)));
 }

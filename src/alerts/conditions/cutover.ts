@@ -29,7 +29,10 @@ export const bothWays: Condition = {
     if (forward.length === 0) return 'clear';
     return {
       level: 'critical',
-      says: `is running together with ${some(forward.map(({ memory }) => memory.name), 2)}`,
+      says: `is running together with ${some(
+        forward.map(({ memory }) => memory.name),
+        2,
+      )}`,
       lines: ['Changes can go round between the two databases and overwrite newer ones. Stop one direction.'],
     };
   },

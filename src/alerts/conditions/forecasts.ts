@@ -56,7 +56,9 @@ export const disk: Condition = {
     const lines = [`${gigabytes(free)} of ${gigabytes(total)} is free, and DMS pauses at 90% used. ${advice}`];
     if (free <= total * LEAST_FREE_DISK) return { ...full, lines };
     const soon = runsOut(series, free - total * LEAST_FREE_DISK, limits.forecast, last);
-    return soon ? { level: soon.level, says: `will reach 90% of its disk in about ${duration(soon.ms)}`, lines } : 'clear';
+    return soon
+      ? { level: soon.level, says: `will reach 90% of its disk in about ${duration(soon.ms)}`, lines }
+      : 'clear';
   },
 };
 
