@@ -42,14 +42,21 @@ const prerequisites: Partial<Record<StepName, StepName[]>> = {
   'clean-up': ['switch'],
 };
 
-/** Each mistake in the order of the steps, with the index of the step at fault. */
+/** The bot does these alone, so nobody would read what was written for them. */
+const botSteps: StepName[] = ['ready', 'way-back', 'stop-forward', 'start-reverse', 'handover'];
+
+/** Each mistake in the steps or their order, with the index of the step at fault. */
 export function orderMistakes(steps: RunbookStep[]): { index: number; mistake: string }[] {
   const names = steps.map(({ step }) => step);
   return names.flatMap((name, index) => {
     if (!name) return [];
     const before = names.slice(0, index);
     const lacking = (prerequisites[name] ?? []).filter((needed) => !before.includes(needed));
+    const { owner, text, sql } = steps[index] ?? {};
     const mistakes = [
+      botSteps.includes(name) &&
+        (owner || text || sql) &&
+        `\`${name}\` is the bot's step, and takes no owner, text or sql. Add a step of your own`,
       before.includes(name) && `\`${name}\` comes twice`,
       lacking.length > 0 && `\`${name}\` needs ${lacking.map((each) => `\`${each}\``).join(' and ')} before it`,
       name === 'stop-forward' &&

@@ -4,10 +4,7 @@ import type { Snapshot } from '../../dms/snapshot.ts';
 import { fullName } from '../../dms/tables.ts';
 import type { Store } from '../../ports.ts';
 import { blobs, digest, records } from '../../records.ts';
-
-/** `tables` names a blob, as a task can have more table names than fit a record. */
-export const pinnedTask = z.object({ arn: z.string(), name: z.string(), tables: z.string().optional() });
-export type PinnedTask = z.infer<typeof pinnedTask>;
+import type { PinnedTask } from './record.ts';
 
 /** `covers` names a blob. */
 const storedWaiver = z.object({
@@ -30,11 +27,6 @@ const rehearsal = z.object({
 export type Rehearsal = z.infer<typeof rehearsal>;
 
 const ledger = z.object({
-  /** The newest cutover, rehearsal or rollback that was approved. */
-  latest: z.string().optional(),
-  /** The newest real cutover. */
-  cutover: z.string().optional(),
-  closed: z.object({ run: z.string(), by: z.string(), at: z.number() }).optional(),
   rehearsal: rehearsal.optional(),
   waivers: z.array(storedWaiver),
 });
@@ -78,10 +70,10 @@ export function cutoverBook(store: Store) {
       await Promise.all(arns.map((arn) => seals.update(arn, () => undefined)));
     },
 
-    async pack(snapshot: Snapshot): Promise<PinnedTask> {
+    async pin(snapshot: Snapshot, direction: PinnedTask['direction']): Promise<PinnedTask> {
       const { arn, name } = snapshot.task;
       const names = listed(snapshot);
-      return { arn, name, tables: names && (await texts.put(tableList(names))) };
+      return { arn, name, direction, tables: names && (await texts.put(tableList(names))) };
     },
 
     /** Table lists are left out for tasks whose tables are not in sight, as there is nothing to compare them with. */

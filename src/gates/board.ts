@@ -1,0 +1,116 @@
+// The gates' results as people read them: small enough to store in a Run, and to fit a phone.
+import { z } from 'zod';
+import { gateIds } from '../dms/cutover.ts';
+import { count, some } from '../dms/units.ts';
+import { type Button, type Inline, list, type Maybe, type Part, present, text } from '../view/view.ts';
+import type { Blocker } from './gate.ts';
+import type { Judged } from './judge.ts';
+
+const gate = z.enum(gateIds);
+
+export const boardSchema = z.object({
+  at: z.number(),
+  gates: z.array(z.object({ id: gate, name: z.string(), result: z.enum(['pass', 'fail', 'unknown', 'not measured']) })),
+  /** Tasks with the same fault share an entry. */
+  blockers: z.array(
+    z.object({
+      gate,
+      result: z.enum(['fail', 'unknown']),
+      title: z.string(),
+      also: z.string().optional(),
+      action: z.string(),
+      waivable: z.boolean(),
+    }),
+  ),
+  waivers: z.array(
+    z.object({ gate, reason: z.string(), askedBy: z.string(), approvedBy: z.string(), until: z.number() }),
+  ),
+  notes: z.array(z.string()),
+});
+export type Board = z.infer<typeof boardSchema>;
+
+export const sentence = ({ task, problem }: Blocker): string => (task ? `${task.name} ${problem}` : problem);
+
+/** Failures first. A task that is down or loading trips most gates, and is told once. */
+function worthTelling(gates: Judged[]) {
+  const all = gates.flatMap(({ id, blockers }) => blockers.map((blocker) => ({ ...blocker, gate: id })));
+  const down = new Set(all.filter(({ gate, firm }) => gate === 'G2' && firm).map(({ task }) => task?.name));
+  return all
+    .filter(({ gate, task, result, firm }) => gate === 'G2' || !down.has(task?.name) || (result === 'fail' && !firm))
+    .sort((a, b) => Number(a.result === 'unknown') - Number(b.result === 'unknown'));
+}
+
+export function toBoard(gates: Judged[], at: number): Board {
+  const blockers = worthTelling(gates);
+  const firsts = blockers.filter(({ id }, index) => blockers.findIndex((each) => each.id === id) === index);
+  return {
+    at,
+    gates: gates.map(({ id, name, result }) => ({ id, name, result })),
+    blockers: firsts.map((first) => {
+      const alike = blockers.filter(({ id }) => id === first.id);
+      const others = new Set(present(alike.map(({ task }) => task?.name !== first.task?.name && task?.name)));
+      const { gate, result, action, firm } = first;
+      return { gate, result, title: sentence(first), also: some([...others]) || undefined, action, waivable: !firm };
+    }),
+    waivers: gates.flatMap(({ waivers }) => waivers.map(({ id: _, ...waiver }) => waiver)),
+    notes: gates.flatMap(({ notes }) => notes),
+  };
+}
+
+export const isClear = ({ gates }: Board): boolean =>
+  gates.some(({ result }) => result === 'pass') &&
+  gates.every(({ result }) => ['pass', 'not measured'].includes(result));
+
+export const blockedGates = ({ gates }: Board): string[] =>
+  gates.filter(({ result }) => result === 'fail' || result === 'unknown').map(({ id }) => id);
+
+const ON_SCREEN = 5;
+
+export function blockerParts({ blockers }: Board): Maybe<Part>[] {
+  return [
+    list(
+      ...blockers.slice(0, ON_SCREEN).map(({ gate, result, title, also, action }) => ({
+        tone: result === 'fail' ? ('critical' as const) : ('warning' as const),
+        title: [{ strong: `${gate} ` }, title],
+        lines: present([also && `Also ${also}.`, action]),
+      })),
+    ),
+    text(blockers.length > ON_SCREEN && `And ${count(blockers.length - ON_SCREEN)} more.`),
+  ];
+}
+
+/** "Pass: G1, G2 (waived). Fail: G5 Lag." */
+export function gatesInWords({ gates, waivers }: Board): string {
+  const results = [...new Set(['fail', 'unknown', 'pass', ...gates.map(({ result }) => result)])];
+  const written = ({ id, name, result }: Board['gates'][number]) =>
+    result === 'pass' ? `${id}${waivers.some(({ gate }) => gate === id) ? ' (waived)' : ''}` : `${id} ${name}`;
+  return results
+    .map((result) => ({ result, those: gates.filter((gate) => gate.result === result).map(written) }))
+    .filter(({ those }) => those.length > 0)
+    .map(({ result, those }) => `${result}: ${those.join(', ')}`)
+    .join(' · ');
+}
+
+export function waiverParts({ waivers, notes }: Board): Maybe<Part> {
+  const signed = ({ askedBy, approvedBy, until }: Board['waivers'][number]): Inline[] => [
+    'By ',
+    { mention: askedBy },
+    ...(approvedBy === askedBy ? [] : [' and ', { mention: approvedBy }]),
+    ', until ',
+    { time: until },
+  ];
+  return list(
+    ...waivers.map((waiver) => ({
+      tone: 'warning' as const,
+      title: [{ strong: `${waiver.gate} is waived: ` }, waiver.reason],
+      lines: [signed(waiver)],
+    })),
+    ...notes.map((note) => ({ tone: 'info' as const, title: note })),
+  );
+}
+
+/** Offered only where waiving is the way on: for what the bot cannot see, or the advice names it. */
+export function waiveButton({ blockers }: Board, migration: string): Maybe<Button> {
+  const gate = blockers.find(({ waivable, action }) => waivable && /waiv/i.test(action))?.gate;
+  return gate && { label: `Waive ${gate}…`, command: `cutover waive ${gate} "${migration}"`, opensForm: true };
+}

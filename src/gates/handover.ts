@@ -1,0 +1,85 @@
+import { backlogMetrics } from '../dms/metrics.ts';
+import { phaseInWords } from '../dms/phase.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { isAtRest, isRunning } from '../dms/task.ts';
+import { some } from '../dms/units.ts';
+import { contradiction } from './drained.ts';
+import { type Evidence, FIRM, type Freeze, fail, type Gate, replicators, withPart } from './gate.ts';
+import { hasMoved } from './quiet.ts';
+
+type Handover = NonNullable<Freeze['handover']>;
+
+const LOST = 'The target lacks them. Do not switch: roll back.';
+
+function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handover, { limits }: Evidence) {
+  const { task } = snapshot;
+  const drained = freeze.counters[task.arn];
+  const stop = `\`stop ${task.name}\`, then roll back.`;
+  if ((task.startedAt ?? 0) > sealedAt)
+    return [fail(snapshot, 'forward-restarted', 'was started after its seal', stop, FIRM)];
+  if (!isAtRest(task))
+    return [fail(snapshot, 'forward-running', `is ${task.status}, not stopped`, 'Wait for it to stop.', FIRM)];
+  const late = contradiction(snapshot, drained?.at ?? 0, freeze.marker ? 1 : 0);
+  return [
+    task.status !== 'stopped' &&
+      fail(
+        snapshot,
+        'forward-failed',
+        `is ${phaseInWords(task)}`,
+        'Check that DMS will not restart it, then waive G13.',
+      ),
+    hasMoved(snapshot, drained, limits.markerTable, {
+      since: freeze.marker ? 'after the marker' : 'after it had drained',
+      action: LOST.replace('lacks', 'may lack'),
+    }),
+    ...withPart(snapshot, 'metrics', () => [
+      late && { ...late, problem: `${late.problem}, by its last datapoint`, action: LOST },
+    ]),
+  ];
+}
+
+function reverseIsOn(snapshot: Snapshot, { positioned }: Handover, forwardStop: number) {
+  const { task } = snapshot;
+  if (!isRunning(task)) {
+    const action = 'Start it from a position after the forward stop, or sign for having no way back by waiving G13.';
+    return fail(snapshot, 'reverse-not-running', `is ${phaseInWords(task)}`, action);
+  }
+  const began = positioned.includes(task.arn) ? task.startedAt : (task.freshStartedAt ?? task.startedAt);
+  return (
+    (began ?? 0) < forwardStop &&
+    fail(
+      snapshot,
+      'reverse-replays',
+      "runs from before the forward stop, and replays the forward tasks' writes onto the old source",
+      `\`stop ${task.name}\` now.`,
+      FIRM,
+    )
+  );
+}
+
+export const lastStop = (snapshots: Snapshot[]): number =>
+  Math.max(0, ...snapshots.map(({ task }) => task.stoppedAt ?? 0));
+
+export const handover: Gate = {
+  id: 'G13',
+  name: 'Handover',
+  parts: ['tables', 'metrics'],
+  metrics: backlogMetrics,
+  check(evidence) {
+    const { freeze, reverse } = evidence;
+    if (!freeze?.handover)
+      return [fail(undefined, 'not-sealed', 'The forward tasks are not sealed', 'Drain them.', FIRM)];
+    const { handover } = freeze;
+    const { unattested } = handover;
+    const forward = replicators(evidence);
+    return [
+      ...forward.flatMap((snapshot) => forwardIsDone(snapshot, freeze, handover, evidence)),
+      ...reverse.map((snapshot) => reverseIsOn(snapshot, handover, lastStop(forward))),
+      unattested.length > 0 &&
+        fail(undefined, 'unattested', `Nobody has attested: ${some(unattested)}`, 'Do it.', FIRM),
+    ];
+  },
+  notes: ({ reverse }) => [
+    reverse.length === 0 && 'There is no reverse task: what is written after the switch has no way back.',
+  ],
+};

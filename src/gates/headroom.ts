@@ -1,0 +1,90 @@
+import type { Instance } from '../dms/instance.ts';
+import type { MetricName } from '../dms/metrics.ts';
+import { reading } from '../dms/signals.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { TREND_WINDOW } from '../dms/thresholds.ts';
+import { DAY, HOUR, MB, MINUTE, percent } from '../dms/units.ts';
+import { type Evidence, fail, type Gate, replicators, unknown, withPart } from './gate.ts';
+import { lastSpan, peak } from './points.ts';
+
+const FLAT_SWAP_A_MINUTE = MB;
+const WEEK = 7 * DAY;
+/** In the order of the epoch's first week. */
+const DAYS = ['thu', 'fri', 'sat', 'sun', 'mon', 'tue', 'wed'];
+
+/** Whether a weekly window, such as `sun:05:00-sun:06:00` in UTC, is open at any time in the span ahead. */
+export function opensWithin(window: string | undefined, now: number, span: number): boolean {
+  const [opens, closes] = [...(window ?? '').toLowerCase().matchAll(/(\w{3}):(\d\d):(\d\d)/g)].map(
+    ([, day = '', hour, minute]) => DAYS.indexOf(day) * DAY + Number(hour) * HOUR + Number(minute) * MINUTE,
+  );
+  if (opens === undefined || closes === undefined) return false;
+  const until = (moment: number) => (((moment - now) % WEEK) + WEEK) % WEEK;
+  return until(opens) <= span || until(closes) < until(opens);
+}
+
+const recentPeak = (snapshot: Snapshot, name: MetricName) =>
+  reading(snapshot, name) && peak(lastSpan(snapshot.metrics.value?.[name] ?? [], TREND_WINDOW)) / 100;
+
+const RESIZE = 'Move other tasks off it, or make it larger.';
+
+function instanceHasRoom(snapshot: Snapshot, instance: Instance, { now, limits }: Evidence) {
+  const subject = { task: { arn: snapshot.task.arn, name: `instance ${instance.name}` } };
+  const [disk, swap] = [reading(snapshot, 'freeDisk'), reading(snapshot, 'swap')];
+  const cpu = recentPeak(snapshot, 'instanceCpu');
+  const free = disk && instance.storageBytes ? disk.value / instance.storageBytes : undefined;
+  return [
+    instance.status !== 'available' &&
+      fail(subject, 'instance-busy', `is ${instance.status}`, 'Wait until it is available.'),
+    (free === undefined || cpu === undefined || !swap) &&
+      unknown(
+        subject,
+        'headroom-unknown',
+        'has no fresh figures for disk, CPU and swap',
+        'Ask again in a few minutes.',
+      ),
+    free !== undefined &&
+      free < limits.freeDisk &&
+      fail(subject, 'disk-low', `has ${percent(free)} of its disk free, and DMS stops reading at 10%`, 'Add storage.', {
+        marks: { used: Math.ceil((1 - free) * 100) },
+      }),
+    cpu !== undefined && cpu >= limits.cpu && fail(subject, 'cpu-high', `has reached ${percent(cpu)} CPU`, RESIZE),
+    (swap?.perMinute ?? 0) > FLAT_SWAP_A_MINUTE && fail(subject, 'swap-rising', 'is swapping more and more', RESIZE),
+    instance.pendingChanges &&
+      opensWithin(instance.maintenanceWindow, now, limits.abortAfter) &&
+      fail(subject, 'maintenance-due', `has changes due at ${instance.maintenanceWindow} UTC`, 'Move the window.'),
+  ];
+}
+
+function serverlessHasRoom(snapshot: Snapshot, { limits }: Evidence) {
+  const used = recentPeak(snapshot, 'capacityUsed');
+  if (used === undefined)
+    return unknown(snapshot, 'headroom-unknown', 'has no fresh figure for capacity', 'Ask again in a few minutes.');
+  return (
+    used >= limits.cpu && fail(snapshot, 'capacity-high', `uses ${percent(used)} of its capacity`, 'Raise its maximum.')
+  );
+}
+
+/** One task for each instance, as the figures are those of the instance and of all that share it. */
+const onePerInstance = (evidence: Evidence) => [
+  ...new Map(replicators(evidence).map((each) => [each.task.instanceArn ?? each.task.arn, each])).values(),
+];
+
+export const headroom: Gate = {
+  id: 'G8',
+  name: 'Headroom',
+  parts: ['instance', 'metrics'],
+  metrics: ['freeDisk', 'swap', 'instanceCpu', 'capacityUsed'],
+  check: (evidence) =>
+    onePerInstance(evidence).flatMap((snapshot) =>
+      snapshot.task.serverless
+        ? [serverlessHasRoom(snapshot, evidence)]
+        : withPart(snapshot, 'instance', (instance) => instanceHasRoom(snapshot, instance, evidence)),
+    ),
+  notes: (evidence) =>
+    onePerInstance(evidence).map(
+      ({ instance: { value: instance } }) =>
+        instance &&
+        opensWithin(instance.maintenanceWindow, evidence.now, evidence.limits.abortAfter) &&
+        `AWS may patch instance ${instance.name} in its maintenance window, ${instance.maintenanceWindow} UTC.`,
+    ),
+};

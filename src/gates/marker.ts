@@ -1,0 +1,75 @@
+import { backlogMetrics } from '../dms/metrics.ts';
+import { inForce } from '../dms/settings/values.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { fullName, type Table } from '../dms/tables.ts';
+import { present } from '../view/view.ts';
+import { countersOf, markerTest } from './counters.ts';
+import { contradiction } from './drained.ts';
+import { type Blocker, type Evidence, FIRM, fail, type Gate, replicators, unknown, withPart } from './gate.ts';
+import { hasMoved } from './quiet.ts';
+
+export const markerTableOf = ({ tables }: Snapshot, markerTable: string): Table | undefined => {
+  const isMarker = markerTest(markerTable);
+  return tables.value?.find((table) => table.state === 'loaded' && isMarker(table));
+};
+
+/** Why a marker could not prove anything here. It does only where changes arrive in the order of their commits. */
+export function markerObstacles(evidence: Evidence): Blocker[] {
+  const { markerTable } = evidence.limits;
+  const wait = 'Wait for the datapoints instead.';
+  const tasks = replicators(evidence);
+  // The marker is read on the target, where one task's row must not pass for another's.
+  const places = tasks.map((snapshot) => {
+    const table = markerTableOf(snapshot, markerTable);
+    return (
+      table &&
+      `${snapshot.endpoints.value?.source.server} ${snapshot.endpoints.value?.source.database} ${fullName(table)}`
+    );
+  });
+  return present(
+    tasks.flatMap((snapshot, index) => [
+      ...withPart(snapshot, 'settings', (settings) => [
+        inForce(settings, 'BatchApplyEnabled') === true &&
+          fail(snapshot, 'batch-apply', 'uses batch apply, which reorders tables', wait),
+        Number(inForce(settings, 'ParallelApplyThreads')) > 0 &&
+          fail(snapshot, 'parallel-apply', 'uses parallel apply, which reorders rows', wait),
+      ]),
+      !places[index] && fail(snapshot, 'no-marker-table', `replicates no table named ${markerTable}`, wait),
+      places[index] &&
+        places.indexOf(places[index]) < index &&
+        fail(snapshot, 'marker-table-shared', 'shares its marker table with another task', wait),
+    ]),
+  ).map((blocker) => ({ ...blocker, firm: true }));
+}
+
+export const marker: Gate = {
+  id: 'G12',
+  name: 'Marker',
+  parts: ['tables', 'settings', 'endpoints', 'metrics'],
+  metrics: backlogMetrics,
+  check(evidence) {
+    const { freeze, limits } = evidence;
+    const obstacles = markerObstacles(evidence);
+    if (obstacles.length > 0) return obstacles;
+    if (!freeze?.marker?.seen)
+      return [unknown(undefined, 'marker-unattested', 'Nobody has attested the markers', 'Write and read them.', FIRM)];
+    const { before } = freeze.marker;
+    return replicators(evidence).map((snapshot) => {
+      const earlier = before[snapshot.task.arn];
+      const action = 'Find the writer and stop it; then it takes a new marker.';
+      const captured = (countersOf(snapshot, limits.markerTable)?.markers ?? 0) > (earlier?.markers ?? Infinity);
+      return (
+        hasMoved(snapshot, earlier, limits.markerTable, { since: 'after the marker', action }) ??
+        contradiction(snapshot, earlier?.at ?? 0, 1) ??
+        (!captured &&
+          unknown(
+            snapshot,
+            'marker-uncounted',
+            'has not counted its marker',
+            "Check that the task's filters take it.",
+            FIRM,
+          ))
+      );
+    });
+  },
+};

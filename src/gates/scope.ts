@@ -1,0 +1,135 @@
+import type { KnownTask } from '../dms/cutover.ts';
+import { selector } from '../dms/mappings.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { fullName, type Table } from '../dms/tables.ts';
+import { plural, some } from '../dms/units.ts';
+import { type Evidence, FIRM, fail, type Gate, marking, unknown, withPart } from './gate.ts';
+import { rangeGaps } from './range-gaps.ts';
+
+const absentFrom = (names: string[], others: string[]) => {
+  const there = new Set(others);
+  return names.filter((name) => !there.has(name));
+};
+
+function tasksListed({ forward, scope }: Evidence) {
+  const { unlisted, unmatched, expected } = scope;
+  return [
+    forward.length === 0 &&
+      fail(undefined, 'no-tasks', 'No forward task matches', 'Check the region and the `tasks` patterns.', FIRM),
+    forward.length > 0 &&
+      unmatched.length > 0 &&
+      fail(
+        undefined,
+        'pattern-unmatched',
+        `No task matches ${some(unmatched)}`,
+        'Create the task, or mend the pattern.',
+        marking(unmatched),
+      ),
+    expected !== undefined &&
+      expected !== forward.length &&
+      fail(
+        undefined,
+        'count-unexpected',
+        `Found ${plural(forward.length, 'forward task')}, and ${expected} expected`,
+        'Compare the list with your plan.',
+      ),
+    unlisted.length > 0 &&
+      expected === undefined &&
+      unknown(
+        undefined,
+        'tasks-unlisted',
+        `The list of tasks may be short. ${unlisted.join(' ').replace(/\.$/, '')}`,
+        'Mend that, then ask again.',
+        marking(unlisted),
+      ),
+  ];
+}
+
+function tasksCompared({ forward, validators, reverse, scope }: Evidence) {
+  const listed = new Set([...forward, ...validators, ...reverse].map(({ task }) => task.arn));
+  const known = new Map([...scope.vanished, ...(scope.pinned ?? [])].map((task) => [task.arn, task]));
+  const isNew = ({ task }: Snapshot) => scope.pinned?.every(({ arn }) => arn !== task.arn);
+  return [
+    ...[...known.values()]
+      .filter(({ arn }) => !listed.has(arn))
+      .map((task) =>
+        fail({ task }, 'task-vanished', 'was here and is gone', 'If that was meant, dismiss its alert or waive G1.'),
+      ),
+    ...forward
+      .filter(isNew)
+      .map((each) => fail(each, 'task-added', 'appeared after this began', 'Cancel, and begin again with it.', FIRM)),
+    ...forward
+      .filter(({ task }) => scope.changedSinceRehearsal?.includes(task.arn))
+      .map((each) =>
+        fail(
+          each,
+          'changed-since-rehearsal',
+          'has other settings or mappings than in the rehearsal',
+          'Rehearse again.',
+        ),
+      ),
+  ];
+}
+
+function idleRules({ mappings }: Snapshot, tables: Table[]): string[] {
+  const rules = (mappings.value?.rules ?? []).filter(
+    (rule) => rule['rule-type'] === 'selection' && rule['rule-action'] !== 'exclude',
+  );
+  // A lone rule must be the one that brought in the tables listed.
+  return (rules.length > 1 ? rules : [])
+    .filter((rule) => !tables.some(selector({ rules: [rule] })))
+    .map((rule) => `${rule['object-locator']?.['schema-name']}.${rule['object-locator']?.['table-name']}`);
+}
+
+function tablesCompared(snapshot: Snapshot, tables: Table[], pinned: KnownTask | undefined) {
+  if (tables.length === 0)
+    return [fail(snapshot, 'no-tables', 'lists no tables', 'Check that it has run, and what its mappings select.')];
+  const names = tables.map(fullName);
+  const watched = snapshot.history.value?.watched?.tables;
+  const known = new Set([...(pinned?.tables ?? []), ...(watched?.gone ?? [])]);
+  const gone = absentFrom([...known], names);
+  const unnamed = (watched?.count ?? 0) - names.length - gone.length;
+  const added = pinned?.tables ? absentFrom(names, pinned.tables) : [];
+  const idle = idleRules(snapshot, tables);
+  const look = 'Check its mappings, and the tables on the source.';
+  return [
+    gone.length > 0 && fail(snapshot, 'tables-gone', `no longer lists ${some(gone)}`, look, marking(gone)),
+    unnamed > 0 &&
+      fail(snapshot, 'tables-fewer', `lists ${plural(unnamed, 'table')} fewer than it did`, look, {
+        marks: { unnamed },
+      }),
+    added.length > 0 &&
+      fail(snapshot, 'tables-added', `has taken in ${some(added)} since this began`, look, marking(added)),
+    idle.length > 0 &&
+      fail(snapshot, 'rule-unmatched', `selects ${some(idle)}, and has no such table`, look, marking(idle)),
+  ];
+}
+
+export const scope: Gate = {
+  id: 'G1',
+  name: 'Scope',
+  parts: ['settings', 'endpoints', 'mappings', 'tables', 'history'],
+  check(evidence) {
+    const { forward, scope } = evidence;
+    const pinned = new Map(scope.pinned?.map((task) => [task.arn, task]));
+    const gaps = rangeGaps(forward);
+    return [
+      ...tasksListed(evidence),
+      ...tasksCompared(evidence),
+      ...forward.flatMap((snapshot) => [
+        ...withPart(snapshot, 'tables', (tables) => tablesCompared(snapshot, tables, pinned.get(snapshot.task.arn))),
+        ...(['endpoints', 'mappings'] as const).flatMap((part) => withPart(snapshot, part, () => [])),
+        // In a terminal there is no history to read, and the reply prints the list instead.
+        ...(evidence.scope.remembers ? withPart(snapshot, 'history', () => []) : []),
+      ]),
+      gaps.length > 0 &&
+        fail(
+          undefined,
+          'range-gap',
+          `No task's filter takes ${some(gaps, 3)}`,
+          'Close the gaps, and end the last range with `gte`.',
+          marking(gaps),
+        ),
+    ];
+  },
+};

@@ -1,0 +1,39 @@
+import { fullName, inState } from '../dms/tables.ts';
+import { plural, some } from '../dms/units.ts';
+import { fail, type Gate, marking, unknown, withPart } from './gate.ts';
+
+export const tables: Gate = {
+  id: 'G3',
+  name: 'Tables',
+  parts: ['tables'],
+  check: ({ forward }) =>
+    forward.flatMap((snapshot) =>
+      withPart(snapshot, 'tables', (tables) => {
+        const { name, load } = snapshot.task;
+        const broken = inState(tables, 'errored', 'cancelled', 'missing').map(fullName);
+        const unfinished = inState(tables, 'queued', 'loading').length;
+        const odd = inState(tables, 'unknown').map(fullName);
+        const unnamed = (load?.errored ?? 0) - broken.length;
+        const reload = `Ask \`why ${name}\`, then \`reload ${name} errored\`.`;
+        const look = `See \`tables ${name}\`.`;
+        return [
+          broken.length > 0 &&
+            fail(snapshot, 'tables-errored', `is not replicating ${some(broken)}`, reload, marking(broken)),
+          unnamed > 0 &&
+            fail(
+              snapshot,
+              'errors-counted',
+              `counts ${plural(unnamed, 'errored table')} that it does not name`,
+              reload,
+              {
+                marks: { unnamed },
+              },
+            ),
+          unfinished > 0 &&
+            fail(snapshot, 'tables-unfinished', `has not loaded ${plural(unfinished, 'table')}`, look, { firm: true }),
+          odd.length > 0 &&
+            unknown(snapshot, 'tables-unclear', `gives no known state for ${some(odd)}`, look, marking(odd)),
+        ];
+      }),
+    ),
+};

@@ -1,0 +1,130 @@
+import { sameDatabase } from '../dms/endpoint.ts';
+import { renamer, selector } from '../dms/mappings.ts';
+import { phase, phaseInWords } from '../dms/phase.ts';
+import { inForce } from '../dms/settings/values.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { fullName } from '../dms/tables.ts';
+import { hasLoad, isAtRest, neverRan } from '../dms/task.ts';
+import { some } from '../dms/units.ts';
+import { markerTest } from './counters.ts';
+import { type Evidence, FIRM, fail, type Gate, marking, unknown, withPart } from './gate.ts';
+
+const RESTORED = ['MultiAZ', 'BackupRetentionPeriod'];
+
+function targetIsProtected(snapshot: Snapshot) {
+  const subject = { task: { arn: snapshot.task.arn, name: `target ${snapshot.endpoints.value?.target.name}` } };
+  return withPart(snapshot, 'databases', ({ target, unknown: reasons }) => {
+    if (!target) {
+      const reason = reasons.find((each) => each.includes('target')) ?? 'Its address is not one of RDS.';
+      const problem = `cannot be checked for backups and a standby. ${reason.replace(/\.$/, '')}`;
+      return [unknown(subject, 'target-unseen', problem, 'Check both yourself, then waive G9.')];
+    }
+    const pending = target.pending.filter((name) => RESTORED.includes(name));
+    const standby = target.cluster ? 'Add a replica in another zone.' : 'Turn Multi-AZ on.';
+    return [
+      target.backupDays === 0 && fail(subject, 'backups-off', 'has no automated backups', 'Turn them on.'),
+      !target.multiAz && fail(subject, 'single-az', 'is in one zone only', standby),
+      pending.length > 0 &&
+        fail(
+          subject,
+          'change-pending',
+          `has a change of ${some(pending)} still pending`,
+          'Apply it now.',
+          marking(pending),
+        ),
+      !['available', 'backing-up', 'storage-optimization'].includes(target.status) &&
+        fail(subject, 'target-busy', `is ${target.status}`, 'Wait until it is available.'),
+    ];
+  });
+}
+
+function isCarriedBack(snapshot: Snapshot, { reverse, limits }: Evidence) {
+  const { endpoints, mappings, tables, settings } = snapshot;
+  const ours = endpoints.value;
+  const back = reverse.filter(
+    ({ endpoints: { value: theirs } }) => ours && theirs && sameDatabase(theirs.source, ours.target),
+  );
+  const sign = 'or sign for having no way back by waiving G9.';
+  if (back.length === 0) return [fail(snapshot, 'no-reverse-task', 'has no reverse task', `Build one, ${sign}`)];
+  if (!mappings.value || !tables.value)
+    return [unknown(snapshot, 'cover-unknown', 'does not show its tables', 'Ask again.')];
+
+  const [lands, isMarker] = [renamer(mappings.value), markerTest(limits.markerTable)];
+  const schema = settings.value && String(inForce(settings.value, 'TargetSchema'));
+  const selectors = back.flatMap(({ mappings }) => (mappings.value ? [selector(mappings.value)] : []));
+  const left = tables.value
+    .filter((table) => !isMarker(table))
+    .map((table) => ({ ...lands(table), ...(schema && { schema }) }))
+    .filter((table) => !selectors.some((selects) => selects(table)))
+    .map(fullName);
+  return [
+    left.length > 0 &&
+      fail(snapshot, 'not-carried-back', `has no reverse task for ${some(left)}`, `Map them, ${sign}`, marking(left)),
+  ];
+}
+
+/** What would make a reverse task erase or overwrite the old source. The step that starts it looks again. */
+export const harmsSource = (snapshot: Snapshot) =>
+  withPart(snapshot, 'settings', (settings) => {
+    const mode = inForce(settings, 'TargetTablePrepMode');
+    return [
+      hasLoad(snapshot.task) &&
+        fail(
+          snapshot,
+          'reverse-loads',
+          'is not CDC-only, and would load over the old source',
+          'Build it again as `cdc`.',
+          FIRM,
+        ),
+      mode !== 'DO_NOTHING' &&
+        fail(
+          snapshot,
+          'reverse-erases',
+          `would apply ${mode} to the old source`,
+          'Set `TargetTablePrepMode=DO_NOTHING`.',
+          FIRM,
+        ),
+    ];
+  }).map((blocker) => blocker && { ...blocker, firm: true });
+
+function reverseIsReady(snapshot: Snapshot) {
+  const { task } = snapshot;
+  const test = 'Test it from the DMS console.';
+  return [
+    ...harmsSource(snapshot),
+    !isAtRest(task) &&
+      fail(
+        snapshot,
+        'reverse-running',
+        `is ${phaseInWords(task)} beside the forward tasks`,
+        `\`stop ${task.name}\` now.`,
+        FIRM,
+      ),
+    neverRan(task) &&
+      unknown(snapshot, 'reverse-untried', 'has never run', 'Try it while the forward tasks are stopped, or waive G9.'),
+    phase(task) === 'failed' &&
+      fail(snapshot, 'reverse-failed', `is ${phaseInWords(task)}`, `Ask \`why ${task.name}\`.`),
+    // Serverless tests its connections as it starts, and shows no result.
+    ...(task.serverless
+      ? []
+      : withPart(snapshot, 'connections', (connections) =>
+          Object.entries(connections).map(([side, { status }]) =>
+            status === 'failed'
+              ? fail(snapshot, `${side}-unreachable`, `cannot reach its ${side}`, test)
+              : status !== 'successful' &&
+                unknown(snapshot, `${side}-untested`, `has no finished test of its ${side}`, test),
+          ),
+        )),
+  ];
+}
+
+export const wayBack: Gate = {
+  id: 'G9',
+  name: 'Way back',
+  parts: ['endpoints', 'databases', 'connections', 'settings', 'mappings', 'tables'],
+  check: (evidence) => [
+    ...[...new Map(evidence.forward.map((each) => [each.task.targetArn, each])).values()].flatMap(targetIsProtected),
+    ...evidence.forward.flatMap((snapshot) => isCarriedBack(snapshot, evidence)),
+    ...evidence.reverse.flatMap(reverseIsReady),
+  ],
+};

@@ -1,0 +1,101 @@
+import { type CutoverConfig, defaultCutover } from '../../dms/cutover.ts';
+import { type Direction, directions } from '../../dms/direction.ts';
+import { type Migration, matcher, ownedBy } from '../../dms/migration.ts';
+import type { Snapshot } from '../../dms/snapshot.ts';
+import { FRESH_FOR, TREND_WINDOW } from '../../dms/thresholds.ts';
+import type { Evidence, Gate } from '../../gates/gate.ts';
+import { needsOf } from '../../gates/judge.ts';
+import { type Clock, type Dms, ServiceError, type Store, type TaskList } from '../../ports.ts';
+import { digest } from '../../records.ts';
+import { fingerprint } from '../fingerprint.ts';
+import { cutoverBook } from './book.ts';
+import type { PinnedTask } from './record.ts';
+
+export interface Edges {
+  dms: Dms;
+  clock: Clock;
+  /** Absent in a terminal. */
+  store?: Store;
+}
+
+/** The tasks to judge. */
+export interface Group extends TaskList {
+  /** Absent for a glob with no config. */
+  migration?: Migration;
+  /** Each must match a task. */
+  patterns: string[];
+  expected?: number;
+  /** Tasks that an earlier look listed. */
+  seen?: { arn: string; name: string }[];
+  /** A cutover under way has fixed these, with the direction of each. */
+  pinned?: PinnedTask[];
+}
+
+/** An account that cannot be listed is not an empty one: the reason stands in for its tasks, and blocks. */
+export async function groupOf(dms: Dms, migration: Migration): Promise<Group> {
+  const { tasks, unknown } = await dms.listTasks(migration.account).catch((error): TaskList => {
+    if (error instanceof ServiceError) return { tasks: [], unknown: [error.message] };
+    throw error;
+  });
+  return { migration, tasks: tasks.filter(ownedBy(migration)), unknown, patterns: migration.tasks };
+}
+
+/** What a rehearsal is good for. Undefined where either half cannot be seen. */
+export function setupOf({ settings, mappings }: Record<string, string>): string | undefined {
+  return settings && mappings ? digest([settings, mappings]) : undefined;
+}
+
+const windowOf = ({ lagFor }: CutoverConfig) => Math.max(lagFor, TREND_WINDOW) + 2 * FRESH_FOR;
+
+/** Reads all that these gates need, afresh. With `only`, the other tasks are listed and not read. */
+export async function gather(edges: Edges, group: Group, gates: Gate[], only?: Set<string>) {
+  const { dms, clock, store } = edges;
+  const { migration, tasks, pinned } = group;
+  const limits = migration?.cutover ?? defaultCutover;
+  const { parts, metrics } = needsOf(gates);
+  const book = store && cutoverBook(store);
+  const isRead = ({ arn }: { arn: string }) => only?.has(arn) ?? true;
+
+  const [read, unread, ledger] = await Promise.all([
+    dms.collect(tasks.filter(isRead), parts, { metrics, window: windowOf(limits), wholeLog: true }),
+    dms.collect(
+      tasks.filter((task) => !isRead(task)),
+      [],
+    ),
+    migration && book?.ledger(migration.name),
+  ]);
+  const snapshots = [...read, ...unread];
+  const now = clock.now();
+  const directionOf = directions(snapshots, migration);
+  const going = (direction: Direction) =>
+    snapshots.filter(
+      (each) => (pinned?.find(({ arn }) => arn === each.task.arn)?.direction ?? directionOf(each)) === direction,
+    );
+  const hasChanged = (snapshot: Snapshot) => {
+    const [then, now] = [ledger?.rehearsal?.setups[snapshot.task.arn], setupOf(fingerprint(snapshot))];
+    return then && now && then !== now;
+  };
+
+  const evidence: Evidence = {
+    now,
+    limits,
+    forward: going('forward'),
+    validators: going('validation-only'),
+    reverse: going('reverse'),
+    scope: {
+      unlisted: group.unknown,
+      unmatched: group.patterns.filter((pattern) => !tasks.some(({ name }) => matcher([pattern])(name))),
+      remembers: store !== undefined,
+      vanished: [
+        ...(group.seen ?? []),
+        ...(read[0]?.history.value?.vanished ?? []).filter(({ migrations }) =>
+          migrations.includes(migration?.name ?? ''),
+        ),
+      ],
+      expected: group.expected,
+      pinned: pinned && (await book?.unpack(pinned, snapshots)),
+      changedSinceRehearsal: snapshots.filter(hasChanged).map(({ task }) => task.arn),
+    },
+  };
+  return { evidence, waivers: (ledger && (await book?.waiversIn(ledger, now))) ?? [] };
+}

@@ -1,0 +1,94 @@
+// How a step with gates looks at AWS: quickly enough to see a gate pass, and within DMS's API allowance.
+import type { Waiver } from '../../dms/cutover.ts';
+import { MINUTE, SECOND } from '../../dms/units.ts';
+import { track } from '../../gates/counters.ts';
+import type { Evidence, Gate } from '../../gates/gate.ts';
+import { gateOf, type Judged, judge } from '../../gates/judge.ts';
+import { present } from '../../view/view.ts';
+import { type Outcome, type Question, type Run, stepOf } from '../run.ts';
+import type { Surroundings, WholeLook, WholeMove } from '../step-kind.ts';
+import { type Group, gather, groupOf } from './evidence.ts';
+import { freezeOf, isRehearsal, memoOf, pinnedArns } from './progress.ts';
+import type { Memo } from './record.ts';
+
+/** A full look makes a call for each task and about this many more. DMS refills its allowance at four a second. */
+const SHARED_CALLS = 8;
+const TIME_A_CALL = 400;
+/** While something blocks, the probes see it clear, and a full look only keeps the message true. */
+const WHILE_BLOCKED = 15 * SECOND;
+/** After this long on one step, and past the abort-by time, the tick is often enough. */
+const CLOSE_WATCH = 15 * MINUTE;
+
+export interface Sight {
+  evidence: Evidence;
+  waivers: Waiver[];
+}
+
+/** The evidence as this Run must judge it: against its pinned tasks, and with all that has happened since the freeze. */
+export async function sightOf(edges: Surroundings, run: Run, gates: Gate[], only?: Set<string>): Promise<Sight> {
+  const migration = edges.config.migrations.find(({ name }) => name === run.migration);
+  if (!migration) throw new Error(`The config no longer has a migration named ${run.migration}.`);
+  const group: Group = { ...(await groupOf(edges.dms, migration)), pinned: run.cutover?.pinned };
+  if (group.tasks.length === 0 && group.unknown.length > 0) throw new Error(group.unknown.join(' '));
+  const { evidence, waivers } = await gather(edges, group, gates, only);
+
+  if (isRehearsal(run)) evidence.scope.changedSinceRehearsal = [];
+  if (run.cutover?.mode === 'rollback') {
+    const carrying = new Set(stepOf(run, 'stop')?.tasks);
+    evidence.forward = evidence.reverse.filter(({ task }) => carrying.has(task.arn));
+  }
+  const freeze = freezeOf(run);
+  // The first read has none before it to be compared with. After the seal, a new first read would hide a change.
+  const first = freeze && !freeze.handover && track({}, evidence.forward, evidence.limits.markerTable);
+  return {
+    evidence: { ...evidence, freeze: freeze && { ...freeze, counters: { ...first, ...freeze.counters } } },
+    waivers,
+  };
+}
+
+/** One blocker of the last gate that has any. Until it clears, the step cannot pass. */
+export function probeOf(gates: Judged[]): Memo['probes'] {
+  const gate = gates.findLast(({ blockers }) => blockers.length > 0);
+  const blocker = gate?.blockers.at(-1);
+  return gate && blocker ? [{ gate: gate.id, id: blocker.id, arn: blocker.task?.arn }] : [];
+}
+
+async function areUnchanged(edges: Surroundings, run: Run, probes: Memo['probes']): Promise<boolean> {
+  const gates = present(probes.map(({ gate }) => gateOf(gate)));
+  // These two gates judge a task by its validation-only or reverse tasks.
+  const forward = new Set(pinnedArns(run, 'forward'));
+  const helpers = gates.some(({ id }) => id === 'G6' || id === 'G9')
+    ? (run.cutover?.pinned ?? []).map(({ arn }) => arn).filter((arn) => !forward.has(arn))
+    : [];
+  const only = new Set([...present(probes.map(({ arn }) => arn)), ...helpers]);
+  const { evidence, waivers } = await sightOf(edges, run, gates, only);
+  const found = judge(gates, evidence, waivers).flatMap(({ blockers }) => blockers);
+  return probes.every(({ id, arn }) => found.some((blocker) => blocker.id === id && blocker.task?.arn === arn));
+}
+
+/** A full look, or nothing when it would show the same. A click is always judged by a look that began after it. */
+export async function inspectGates(
+  edges: Surroundings,
+  run: Run,
+  outcome: Outcome | undefined,
+  gates: Gate[],
+): Promise<Sight | undefined> {
+  const { board, clicks, probes } = memoOf(outcome);
+  const allowed = (run.tasks.length + SHARED_CALLS) * TIME_A_CALL;
+  const isRecent = board && edges.clock.now() - board.at < Math.max(allowed, probes.length > 0 ? WHILE_BLOCKED : 0);
+  const mayRest = isRecent && run.state === 'acting' && clicks === outcome?.answers.length;
+  if (mayRest && (probes.length === 0 || (await areUnchanged(edges, run, probes)))) return undefined;
+  return sightOf(edges, run, gates);
+}
+
+/** The click that has not been judged yet. */
+export const freshClick = ({ outcome }: WholeLook) => outcome.answers.slice(memoOf(outcome).clicks).at(-1);
+
+/** Looks again in seconds, or at each tick where nobody can be waiting on seconds. A rehearsal must hold no lock. */
+export function keepWatch({ run, outcome, now }: WholeLook, note: string, question?: Question): WholeMove {
+  const isUrgent = now < (run.cutover?.abortBy ?? 0) || now - outcome.since < CLOSE_WATCH;
+  if (isUrgent && !isRehearsal(run)) return { do: 'poll', note, question };
+  return question ? { do: 'ask', question } : { do: 'watch', note };
+}
+
+export const asBefore = (look: WholeLook): WholeMove => keepWatch(look, look.outcome.note ?? '', look.outcome.question);

@@ -1,0 +1,90 @@
+// What people are asked to do, with the SQL for each database of the migration.
+import type { Endpoint } from '../../dms/endpoint.ts';
+import { includes, renamer } from '../../dms/mappings.ts';
+import { inForce } from '../../dms/settings/values.ts';
+import type { Snapshot } from '../../dms/snapshot.ts';
+import { type Duty, type Engine, general, type Work } from '../../dms/sql/cutover/engine.ts';
+import { countMissingMarkers, writeMarkers } from '../../dms/sql/cutover/markers.ts';
+import { mongodb } from '../../dms/sql/cutover/mongodb.ts';
+import { mysql } from '../../dms/sql/cutover/mysql.ts';
+import { oracle } from '../../dms/sql/cutover/oracle.ts';
+import { postgres } from '../../dms/sql/cutover/postgres.ts';
+import { sqlserver } from '../../dms/sql/cutover/sqlserver.ts';
+import { type Dialect, dialectOf } from '../../dms/sql/quote.ts';
+import type { TableName } from '../../dms/tables.ts';
+import { some } from '../../dms/units.ts';
+import { type Evidence, replicators } from '../../gates/gate.ts';
+import { markerTableOf } from '../../gates/marker.ts';
+import type { Instruction } from './record.ts';
+
+export type Side = 'source' | 'target';
+
+const engines: Partial<Record<Dialect, Engine>> = { postgres, mysql, oracle, sqlserver, mongodb };
+
+/** The names that a task's tables have on one side. */
+function namesOn(side: Side, { mappings, settings }: Snapshot): (table: TableName) => TableName {
+  if (side === 'source' || !mappings.value) return (table) => table;
+  const lands = renamer(mappings.value);
+  const schema = settings.value && String(inForce(settings.value, 'TargetSchema'));
+  return (table) => ({ ...lands(table), ...(schema && { schema }) });
+}
+
+/** The tasks of each database on one side. */
+function databasesOf(side: Side, snapshots: Snapshot[]): { endpoint: Endpoint; tasks: Snapshot[] }[] {
+  const found = new Map<string, { endpoint: Endpoint; tasks: Snapshot[] }>();
+  for (const snapshot of snapshots) {
+    const endpoint = snapshot.endpoints.value?.[side];
+    if (!endpoint) continue;
+    const key = `${endpoint.server ?? endpoint.arn} ${endpoint.port} ${endpoint.database}`;
+    const database = found.get(key) ?? { endpoint, tasks: [] };
+    database.tasks.push(snapshot);
+    found.set(key, database);
+  }
+  return [...found.values()];
+}
+
+function schemasOf(side: Side, snapshot: Snapshot): string[] {
+  const { tables, mappings } = snapshot;
+  const known = tables.value?.length ? tables.value : mappings.value ? includes(mappings.value) : [];
+  return known.map(namesOn(side, snapshot)).map(({ schema }) => schema);
+}
+
+/** One instruction for each database. Shards that are given the same one share it. */
+export function onEach(
+  side: Side,
+  snapshots: Snapshot[],
+  work: (schemas: string[], engine: Engine) => Work,
+): Instruction[] {
+  const alike = new Map<string, { work: Work; names: string[] }>();
+  for (const { endpoint, tasks } of databasesOf(side, snapshots)) {
+    const dialect = dialectOf(endpoint.engine);
+    const schemas = [...new Set(tasks.flatMap((snapshot) => schemasOf(side, snapshot)))].sort();
+    const given = work(schemas, (dialect && engines[dialect]) ?? general);
+    const key = JSON.stringify(given);
+    alike.set(key, { work: given, names: [...(alike.get(key)?.names ?? []), endpoint.name] });
+  }
+  return [...alike.values()].map(({ work, names }) => ({ on: `the ${side}, ${some(names)}`, ...work }));
+}
+
+export const duty = (side: Side, snapshots: Snapshot[], name: Duty): Instruction[] =>
+  onEach(side, snapshots, (schemas, engine) => engine[name](schemas));
+
+/** `round` is new each time, so that no marker from a rehearsal or an earlier try can be mistaken for these. */
+export function markerWork(evidence: Evidence, round: string): Instruction[] {
+  const tasks = replicators(evidence);
+  const on = (side: Side, say: string, sql: typeof writeMarkers) =>
+    databasesOf(side, tasks).map(({ endpoint, tasks: there }) => {
+      const markers = there.flatMap((snapshot) => {
+        const table = markerTableOf(snapshot, evidence.limits.markerTable);
+        return table
+          ? [{ table: namesOn(side, snapshot)(table), token: `${round}-${tasks.indexOf(snapshot) + 1}` }]
+          : [];
+      });
+      const dialect = dialectOf(endpoint.engine);
+      return { on: `the ${side}, ${endpoint.name}`, say, sql: dialect && sql(dialect, markers) };
+    });
+  return [
+    ...on('source', 'Write the markers, on the primary.', writeMarkers),
+    ...on('target', 'Run this until it says that 0 are missing.', countMissingMarkers),
+  ];
+}

@@ -1,0 +1,155 @@
+import type { GateId, Seal } from '../../dms/cutover.ts';
+import type { Migration } from '../../dms/migration.ts';
+import { Refusal } from '../../dms/refusal.ts';
+import type { Runbook } from '../../dms/runbook.ts';
+import { need, type Snapshot } from '../../dms/snapshot.ts';
+import { timeAndDay } from '../../dms/times.ts';
+import { count, duration, plural, some } from '../../dms/units.ts';
+import { gatesInWords, sentence, toBoard } from '../../gates/board.ts';
+import type { Evidence } from '../../gates/gate.ts';
+import { type Judged, judge, marksOf, stages } from '../../gates/judge.ts';
+import { present } from '../../view/view.ts';
+import { SEALED } from '../hazards.ts';
+import type { Plan } from '../proposals/plan.ts';
+import { timeLeftFact } from '../proposals/proposal.ts';
+import { isUnderWay, type Run } from '../run.ts';
+import type { CutoverBook } from './book.ts';
+import type { Sight } from './inspect.ts';
+import { cutoverSteps, rehearsalSteps, whole } from './plan.ts';
+import { downtime } from './progress.ts';
+import type { Cutover } from './record.ts';
+import { planRollback } from './rollback.ts';
+
+/** Validation-only tasks are neither changed nor locked. */
+const partsOf = ({ forward, reverse }: Evidence): Plan['parts'] =>
+  [...forward, ...reverse].map((snapshot) => ({ snapshot, proposal: { title: '', steps: [] } }));
+
+const namesOf = (snapshots: Snapshot[]) => some(snapshots.map(({ task }) => task.name));
+
+/** Directions and instructions are fixed now, so what they come from must be in sight. */
+export function requireSight({ forward, reverse, validators, scope }: Evidence, migration: string): void {
+  if (forward.length === 0)
+    throw new Refusal(`${migration} has no forward task. ${scope.unlisted.join(' ') || 'Check its `tasks` patterns.'}`);
+  for (const snapshot of [...forward, ...reverse, ...validators])
+    for (const part of ['settings', 'endpoints', 'mappings'] as const) need(snapshot, part);
+}
+
+async function stateOf(book: CutoverBook, evidence: Evidence, mode: Cutover['mode']): Promise<Cutover> {
+  const { forward, reverse, validators, now } = evidence;
+  const pinned = await Promise.all([
+    ...forward.map((snapshot) => book.pin(snapshot, 'forward')),
+    ...reverse.map((snapshot) => book.pin(snapshot, 'reverse')),
+    ...validators.map((snapshot) => book.pin(snapshot, 'validation-only')),
+  ]);
+  return { mode, pinned, rehearsed: {}, asOf: now, recorded: 0 };
+}
+
+function refuseIfBusy({ forward, reverse }: Evidence): void {
+  for (const snapshot of [...forward, ...reverse]) {
+    const { seal, runs } = need(snapshot, 'history');
+    const [run] = runs;
+    if (run) throw new Refusal(`${snapshot.task.name} is in the middle of ${run.title}. Let that end, or cancel it.`);
+    if (seal) throw new Refusal(`${snapshot.task.name} is ${SEALED}`);
+  }
+}
+
+export interface Beginning {
+  migration: Migration;
+  runbook: Runbook;
+  rehearsal: boolean;
+  abortBy: number;
+}
+
+export async function proposeCutover(
+  book: CutoverBook,
+  { evidence, waivers }: Sight,
+  beginning: Beginning,
+): Promise<Plan> {
+  const { migration, runbook, rehearsal, abortBy } = beginning;
+  const { forward, reverse, now } = evidence;
+  refuseIfBusy(evidence);
+  for (const snapshot of forward) need(snapshot, 'tables');
+  const stops = runbook.steps.some(({ step }) => step === 'stop-forward');
+  const isReal = stops && !rehearsal;
+  const last = (await book.ledger(migration.name)).rehearsal;
+  const [first] = forward;
+  const kind = rehearsal ? 'Rehearsal' : stops ? 'Cutover' : `Runbook ${runbook.name}`;
+  return {
+    title: `${kind} of ${migration.name}`,
+    parts: partsOf(evidence),
+    together: true,
+    exclusive: isReal,
+    steps: (rehearsal ? rehearsalSteps : cutoverSteps)(runbook, evidence),
+    risks: present([
+      isReal &&
+        `It hands over to the target. Once drained, the bot stops and seals ${namesOf(forward)} without asking again.`,
+      isReal && reverse.length > 0 && `The old source then takes the target's writes, through ${namesOf(reverse)}.`,
+      isReal && reverse.length === 0 && 'There is no reverse task, so writes made after the switch have no way back.',
+    ]),
+    facts: present([
+      ['Runbook', runbook.name],
+      [
+        'Pins',
+        `${plural(forward.length, 'forward task')} and ${plural(forward.flatMap(({ tables }) => tables.value ?? []).length, 'table')}`,
+      ],
+      ['Gates now', gatesInWords(toBoard(judge(stages.freeze, evidence, waivers), now))],
+      isReal && ['Abort by', `${timeAndDay(abortBy)}, in ${duration(abortBy - now)}`],
+      isReal && ['Rehearsed', last ? timeAndDay(last.at) : 'never'],
+      isReal && first && timeLeftFact(first, migration),
+      isReal ? ['Locks', 'every other change to these tasks, except `stop`'] : ['Writes', 'none'],
+    ]),
+    cutover: {
+      ...(await stateOf(book, evidence, rehearsal ? 'rehearsal' : 'cutover')),
+      runbook: runbook.name,
+      abortBy: isReal ? abortBy : undefined,
+      rehearsed: last?.took ?? {},
+    },
+  };
+}
+
+export async function proposeRollback(
+  book: CutoverBook,
+  evidence: Evidence,
+  { migration, cutover, open }: { migration: string; cutover?: Run; open?: Run },
+): Promise<Plan> {
+  const seals = await book.seals();
+  const [seal]: Seal[] = present(evidence.forward.map(({ task }) => seals.get(task.arn)));
+  if (!seal && !cutover) throw new Refusal(`${migration} has no cutover to roll back, and no task is sealed.`);
+  const span = cutover && downtime(cutover);
+  return {
+    title: `Rollback of ${migration}`,
+    parts: partsOf(evidence),
+    together: true,
+    exclusive: true,
+    replaces: open && isUnderWay(open) ? open.id : undefined,
+    ...planRollback(evidence, cutover, seal),
+    cutover: { ...(await stateOf(book, evidence, 'rollback')), downSince: span?.until ? undefined : span?.since },
+  };
+}
+
+const MOST_SHOWN = 12;
+
+export async function proposeWaiver(
+  book: CutoverBook,
+  { id, name, blockers }: Judged,
+  { migration, reason, until }: { migration: string; reason: string; until: number },
+): Promise<Plan> {
+  const gate: GateId = id;
+  const firm = blockers.find((blocker) => blocker.firm);
+  if (firm) throw new Refusal(`That cannot be waived: ${sentence(firm)}. ${firm.action}`);
+  if (blockers.length === 0) throw new Refusal(`${gate} passes now, so there is nothing to waive.`);
+  const covers = await book.packMarks(Object.assign({}, ...blockers.map(marksOf)));
+  const [shown, rest] = [blockers.slice(0, MOST_SHOWN), blockers.slice(MOST_SHOWN)];
+  const others = [...new Set(rest.map((blocker) => `${blocker.task?.name ?? migration} (${blocker.id})`))];
+  return {
+    title: `Waive ${gate} ${name} for ${migration}`,
+    parts: [],
+    steps: [whole({ kind: 'waive', gate, reason, until, covers })],
+    risks: present([...shown.map(sentence), rest.length > 0 && `And ${count(rest.length)} more: ${others.join(', ')}`]),
+    facts: [
+      ['Reason', reason],
+      ['Covers', 'only the above. Anything new, or worse, fails the gate again'],
+      ['Expires', timeAndDay(until)],
+    ],
+  };
+}

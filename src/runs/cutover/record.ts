@@ -1,0 +1,79 @@
+// What a cutover, a rehearsal or a rollback stores in its Run.
+import { z } from 'zod';
+import { gateIds } from '../../dms/cutover.ts';
+import { boardSchema } from '../../gates/board.ts';
+
+const time = z.number();
+
+const instruction = z.object({ on: z.string().optional(), say: z.string(), sql: z.string().optional() });
+export type Instruction = z.infer<typeof instruction>;
+
+const titled = { title: z.string() };
+const owned = { ...titled, owner: z.string(), work: z.array(instruction) };
+
+export const cutoverActions = [
+  z.object({ kind: z.literal('gates'), stage: z.enum(['ready', 'freeze', 'handover']), ...titled }),
+  z.object({
+    kind: z.literal('attest'),
+    /** The two attestations that start and stop the downtime clock. */
+    moment: z.enum(['freeze', 'switch']).optional(),
+    /** The gates that must hold while it waits, and again at the click. */
+    stage: z.enum(['freeze', 'handover']).optional(),
+    button: z.string(),
+    risky: z.boolean().optional(),
+    ...owned,
+  }),
+  z.object({ kind: z.literal('drain'), ...owned }),
+  z.object({ kind: z.literal('drain-back'), ...titled }),
+  z.object({ kind: z.literal('seal') }),
+  z.object({ kind: z.literal('unseal') }),
+  z.object({ kind: z.literal('start-reverse'), ...titled }),
+  z.object({ kind: z.literal('resume-forward') }),
+  /** A step with nothing to do: one of the bot's in a rehearsal, or one that this migration does not need. */
+  z.object({ kind: z.literal('pass-over'), why: z.string(), ...titled }),
+  z.object({ kind: z.literal('keep-timings') }),
+  /** `covers` names a blob. */
+  z.object({ kind: z.literal('waive'), gate: z.enum(gateIds), reason: z.string(), until: time, covers: z.string() }),
+] as const;
+
+/** `tables` names a blob, as a task can have more table names than fit a record. */
+const pinnedTask = z.object({
+  arn: z.string(),
+  name: z.string(),
+  direction: z.enum(['forward', 'reverse', 'validation-only']),
+  tables: z.string().optional(),
+});
+export type PinnedTask = z.infer<typeof pinnedTask>;
+
+export const cutoverSchema = z.object({
+  mode: z.enum(['cutover', 'rehearsal', 'rollback']),
+  runbook: z.string().optional(),
+  pinned: z.array(pinnedTask),
+  abortBy: time.optional(),
+  /** How long each step took in the last rehearsal, by its title. */
+  rehearsed: z.record(z.string(), z.number()),
+  /** A rollback carries on the downtime of the cutover that it ends. */
+  downSince: time.optional(),
+  /** What the Run's message takes for the present, as a view has no clock. */
+  asOf: time,
+  /** The number of steps whose record has gone to the thread. */
+  recorded: z.number(),
+});
+export type Cutover = z.infer<typeof cutoverSchema>;
+
+const counters = z.record(
+  z.string(),
+  z.object({ at: time, startedAt: time.optional(), changes: z.number(), markers: z.number() }),
+);
+
+/** What a step with gates keeps between looks. */
+export const memoSchema = z.object({
+  board: boardSchema.optional(),
+  /** The number of clicks that have been judged. */
+  clicks: z.number().default(0),
+  /** The blockers to watch between full looks. */
+  probes: z.array(z.object({ gate: z.enum(gateIds), id: z.string(), arn: z.string().optional() })).default([]),
+  counters: counters.default({}),
+  marker: z.object({ before: counters, seen: z.boolean(), work: z.array(instruction) }).optional(),
+});
+export type Memo = z.infer<typeof memoSchema>;

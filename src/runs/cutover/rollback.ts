@@ -1,0 +1,83 @@
+import type { Seal } from '../../dms/cutover.ts';
+import { hasCdc, isAtRest, isRunning } from '../../dms/task.ts';
+import { some } from '../../dms/units.ts';
+import { present } from '../../view/view.ts';
+import type { Run } from '../run.ts';
+import { duty } from './instructions.ts';
+import { APPLICATION, attested, onTasks, type Planned, sequenceWork, type Tasks, whole } from './plan.ts';
+import { hasReached } from './progress.ts';
+import { hasCarriedBack, WOULD_REPLAY } from './steps.ts';
+
+export interface Rollback {
+  /** What going back means from here. */
+  risks: string[];
+  steps: Planned[];
+}
+
+const reopen = ({ forward }: Tasks, title: string) =>
+  attested(title, 'source open', duty('source', forward, 'unfreeze'), { moment: 'switch', owner: APPLICATION });
+
+function beforeTheSeal(tasks: Tasks, cutover: Run | undefined): Rollback {
+  const untouched = 'The forward tasks were never stopped, and the source is still the primary.';
+  if (cutover && hasReached(cutover, 'freeze'))
+    return {
+      risks: [`${untouched} Rolling back ends the cutover and lets writes back in. No data is at stake.`],
+      steps: [reopen(tasks, 'Unfreeze the source')],
+    };
+  return {
+    risks: [`${untouched} Nothing is frozen, so rolling back only ends the cutover.`],
+    steps: [whole({ kind: 'pass-over', title: 'End the cutover', why: 'nothing had been changed' })],
+  };
+}
+
+function afterTheSeal(tasks: Tasks, cutover: Run | undefined, seal: Seal): Rollback {
+  const { forward, reverse } = tasks;
+  const running = reverse.filter(({ task }) => !isAtRest(task));
+  const isCarrying = reverse.length > 0 && reverse.every(({ task }) => isRunning(task));
+  // Without the cutover's record, the worst is assumed.
+  const mayBeLive = !cutover || hasReached(cutover, 'switch');
+  const carried = reverse.some((snapshot) => hasCarriedBack(snapshot, seal.at));
+  const resumes = !carried && (!mayBeLive || isCarrying);
+
+  const writes = isCarrying
+    ? `The target may have taken writes. Its writers are frozen first, then ${some(running.map(({ task }) => task.name))} drains them back and is stopped.`
+    : 'The target may have taken writes, and no reverse task is carrying all of them back. Whatever you do not copy by hand is LOST.';
+  return {
+    risks: [
+      mayBeLive ? writes : 'Traffic was never cleared to switch, so the target should have taken no writes.',
+      resumes
+        ? 'The seal is lifted, and the forward tasks resume unless a write has come back by then.'
+        : `The seal is lifted, and the forward tasks stay stopped: ${WOULD_REPLAY}.`,
+    ],
+    steps: present([
+      (mayBeLive || carried) &&
+        attested('Freeze writes on the target', 'target frozen', duty('target', forward, 'freeze'), {
+          moment: 'freeze',
+        }),
+      (mayBeLive || carried) && running.length > 0 && whole({ kind: 'drain-back', title: 'Drain back' }),
+      ...onTasks({ kind: 'stop' }, running),
+      attested(
+        "Attest the target's writes",
+        'absent or drained back',
+        [
+          {
+            say: 'Attest that the applications wrote nothing to the target, or that all they wrote is now on the source.',
+          },
+        ],
+        { risky: true },
+      ),
+      attested('Make the source the primary again', 'source ready', [
+        ...(mayBeLive || carried ? sequenceWork('source', forward) : []),
+        ...duty('source', forward, 'triggersOn'),
+        ...duty('target', forward, 'triggersOff'),
+      ]),
+      whole({ kind: 'unseal' }),
+      reopen(tasks, 'Send traffic back to the source'),
+      ...onTasks({ kind: 'resume-forward' }, resumes ? forward.filter(({ task }) => hasCdc(task)) : []),
+    ]),
+  };
+}
+
+/** It goes by the seal and by what DMS shows, so it works after a cancel, a failure or a close as well. */
+export const planRollback = (tasks: Tasks, cutover: Run | undefined, seal: Seal | undefined): Rollback =>
+  seal ? afterTheSeal(tasks, cutover, seal) : beforeTheSeal(tasks, cutover);

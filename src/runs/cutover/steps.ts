@@ -1,0 +1,160 @@
+import { phaseInWords } from '../../dms/phase.ts';
+import { sum } from '../../dms/signals.ts';
+import type { Snapshot } from '../../dms/snapshot.ts';
+import { isAtRest, type Task } from '../../dms/task.ts';
+import { SECOND, some } from '../../dms/units.ts';
+import { sentence } from '../../gates/board.ts';
+import { lastStop } from '../../gates/handover.ts';
+import { harmsSource } from '../../gates/way-back.ts';
+import { present } from '../../view/view.ts';
+import { approval, type Run } from '../run.ts';
+import type { ActionOf, Look, Move, StepKind, Surroundings, WholeStepKind } from '../step-kind.ts';
+import { afterSending, start, startParts } from '../steps/start.ts';
+import { cutoverBook } from './book.ts';
+import { drain, drainBack } from './drain.ts';
+import { setupOf } from './evidence.ts';
+import { attest, gates } from './gated-steps.ts';
+import { isDone, pinnedArns, sealedAt, spanOf } from './progress.ts';
+
+const whole = { whole: true, parts: () => [] } as const;
+
+/** Comes before the stop, so that no crash can leave a task stopped by a cutover and unsealed. */
+const seal: WholeStepKind<ActionOf<'seal'>, void> = {
+  ...whole,
+  label: () => 'Seal the forward tasks',
+  inspect: ({ store, clock }, { run }) =>
+    cutoverBook(store).seal(pinnedArns(run, 'forward'), { at: clock.now(), run: run.id, migration: run.migration }),
+  decide: () => ({ do: 'finish' }),
+};
+
+async function stillRunning({ dms }: Surroundings, run: Run): Promise<Task[]> {
+  const [first] = run.tasks;
+  const arns = pinnedArns(run, 'reverse');
+  const listed = first && arns.length > 0 ? await dms.listTasks(first.account, arns) : undefined;
+  return listed?.tasks.filter((task) => !isAtRest(task)) ?? [];
+}
+
+const unseal: WholeStepKind<ActionOf<'unseal'>, Task[]> = {
+  ...whole,
+  label: () => 'Lift the seal',
+  async inspect(edges, { run }) {
+    const running = await stillRunning(edges, run);
+    if (running.length === 0) await cutoverBook(edges.store).unseal(pinnedArns(run, 'forward'));
+    return running;
+  },
+  decide(_look, running) {
+    if (running.length === 0) return { do: 'finish' };
+    const note = `${some(running.map(({ name }) => name))} must be stopped first`;
+    return { do: 'poll', note, alarm: `The seal stays on: ${note}.` };
+  },
+};
+
+const among = ({ snapshots, run }: Look, direction: 'forward' | 'reverse'): Snapshot[] => {
+  const arns = new Set(pinnedArns(run, direction));
+  return snapshots.filter(({ task }) => arns.has(task.arn));
+};
+
+/** The first whole second after every forward task had stopped: nothing that they wrote is read back. */
+function reversePosition(look: Look): number {
+  const forward = new Set(pinnedArns(look.run, 'forward'));
+  const seen = look.run.tasks.filter(({ arn }) => forward.has(arn)).map(({ seen }) => seen.changedAt);
+  const stopped = Math.max(sealedAt(look.run) ?? look.now, lastStop(among(look, 'forward')), ...seen);
+  return (Math.floor(stopped / SECOND) + 1) * SECOND;
+}
+
+function startFromPosition(look: Look): Move {
+  const { snapshot, outcome } = look;
+  const from = typeof outcome.memo === 'number' ? outcome.memo : reversePosition(look);
+  const write = { call: 'start', type: 'start-replication', from } as const;
+  const note = `from ${new Date(from).toISOString().replace('.000', '')}, just after the forward stop`;
+  const move = outcome.sent ? afterSending(look, write) : { do: 'send' as const, write };
+  if (move.do !== 'send') return move.do === 'fail' || move.do === 'ask' ? move : { ...move, note };
+
+  if (!isAtRest(snapshot.task)) return { do: 'skip', note: `it is ${phaseInWords(snapshot.task)} already` };
+  if (!snapshot.settings.value) return { do: 'poll', note: `cannot see its settings: ${snapshot.settings.missing}` };
+  const [harm] = present(harmsSource(snapshot));
+  if (harm) return { do: 'fail', note: `${sentence(harm)}.` };
+  const running = among(look, 'forward').find(({ task }) => !isAtRest(task))?.task;
+  if (running) return { do: 'poll', note: `${running.name} is ${running.status}, and the two must never run together` };
+  return from > look.now ? { do: 'poll', note } : { ...move, note, memo: from };
+}
+
+const startReverse: StepKind<ActionOf<'start-reverse'>> = {
+  label: ({ title }) => title,
+  parts: () => ['settings'],
+  decide(look) {
+    const move = startFromPosition(look);
+    // Ending the Run here would leave only a rollback. G13 blocks instead, and people can choose.
+    return move.do === 'fail'
+      ? { do: 'skip', note: move.note, alarm: `${look.subject.name} did not start. ${move.note}` }
+      : move;
+  },
+};
+
+/** Whether a reverse task has, or may have, written to the source since a moment. */
+export const hasCarriedBack = ({ task, tables }: Snapshot, since: number): boolean =>
+  (task.startedAt ?? 0) > since && (!tables.value || sum(tables.value.map(({ changes }) => changes)) > 0);
+
+export const WOULD_REPLAY =
+  'a resume would replay onto the target the writes that came back from it. Load them again before the next attempt';
+
+const resumeForward: StepKind<ActionOf<'resume-forward'>> = {
+  label: () => 'Resume the forward tasks',
+  parts: startParts,
+  decide(look) {
+    const reverse = among(look, 'reverse');
+    const since = look.snapshot.task.stoppedAt ?? 0;
+    if (!look.outcome.sent && reverse.some((each) => !isAtRest(each.task) || hasCarriedBack(each, since)))
+      return { do: 'skip', note: `left stopped: ${WOULD_REPLAY}` };
+    return start(look, 'resume-processing');
+  },
+};
+
+const passOver: WholeStepKind<ActionOf<'pass-over'>, void> = {
+  ...whole,
+  label: ({ title }) => title,
+  inspect: async () => {},
+  decide: ({ action }) => ({ do: 'skip', note: action.why }),
+};
+
+const keepTimings: WholeStepKind<ActionOf<'keep-timings'>, void> = {
+  ...whole,
+  label: () => 'Keep the timings',
+  inspect({ store, clock }, { run }) {
+    const took = run.steps.flatMap((step) => {
+      const { since, until } = spanOf(run, step);
+      return isDone(step) && 'title' in step.action ? [[step.action.title, until - since]] : [];
+    });
+    const setups = run.tasks.map(({ arn, fingerprint }) => [arn, setupOf(fingerprint) ?? '']);
+    return cutoverBook(store).amend(run.migration, (ledger) => {
+      ledger.rehearsal = { at: clock.now(), took: Object.fromEntries(took), setups: Object.fromEntries(setups) };
+    });
+  },
+  decide: () => ({ do: 'finish' }),
+};
+
+const waive: WholeStepKind<ActionOf<'waive'>, void> = {
+  ...whole,
+  label: ({ gate }) => `Waive ${gate}`,
+  inspect: ({ store, clock }, { action: { kind: _, ...waiver }, run }) =>
+    cutoverBook(store).amend(run.migration, (ledger) => {
+      const { id, askedBy } = run;
+      const others = ledger.waivers.filter((each) => each.id !== id && clock.now() < each.until);
+      ledger.waivers = [...others, { ...waiver, id, askedBy, approvedBy: approval(run)?.by ?? askedBy }];
+    }),
+  decide: ({ action }) => ({ do: 'finish', note: action.reason }),
+};
+
+export const cutoverKinds = {
+  gates,
+  attest,
+  drain,
+  'drain-back': drainBack,
+  seal,
+  unseal,
+  'start-reverse': startReverse,
+  'resume-forward': resumeForward,
+  'pass-over': passOver,
+  'keep-timings': keepTimings,
+  waive,
+};
