@@ -37,8 +37,6 @@ export interface TaskDefinition {
   described?: Json;
 }
 
-const TRANSITION = 10 * SECOND;
-
 /** A task's life cycle: which calls it takes in which state, and what follows from them. */
 export class Task {
   status = 'ready';
@@ -54,6 +52,8 @@ export class Task {
   logs: { at: number; message: string }[] = [];
   /** On the source, and taken in once the mappings select them. */
   unselected: Table[] = [];
+  /** How long it takes to start, to stop and to be modified. */
+  transition = 10 * SECOND;
   next?: { at: number; happen(at: number): void };
 
   constructor(readonly is: TaskDefinition) {}
@@ -74,7 +74,7 @@ export class Task {
 
   private become(status: string, now: number, happen: (at: number) => void): void {
     this.status = status;
-    this.next = { at: now + TRANSITION, happen };
+    this.next = { at: now + this.transition, happen };
   }
 
   /** `from` is a CdcStartTime. */

@@ -1,9 +1,7 @@
-import { includes, type Mappings } from '../dms/mappings.ts';
+import { includes, type Mappings, type Rule } from '../dms/mappings.ts';
 import { fullName } from '../dms/tables.ts';
 import { plural } from '../dms/units.ts';
 import type { Run } from './run.ts';
-
-type Rule = Mappings['rules'][number];
 
 const isPlainObject = (value: unknown): value is object =>
   typeof value === 'object' && value !== null && !Array.isArray(value);
@@ -43,7 +41,7 @@ export const ruleChanges = (from: Mappings, to: Mappings): RuleChanges => ({
   removed: without(from.rules, to.rules),
 });
 
-const tableOf = ({ 'object-locator': locator }: Rule) =>
+const locatorOf = ({ 'object-locator': locator }: Rule) =>
   fullName({ schema: locator?.['schema-name'] ?? '%', name: locator?.['table-name'] ?? '%' });
 const member = (value: unknown, key: string): unknown =>
   isPlainObject(value) ? new Map(Object.entries(value)).get(key) : undefined;
@@ -71,7 +69,7 @@ export function ruleDiff(changes: RuleChanges): Run['preview']['changes'] {
   const lines = new Map<string, Record<keyof RuleChanges, string[]>>();
   for (const side of ['removed', 'added'] as const) {
     for (const rule of changes[side]) {
-      const name = `${tableOf(rule)} (${rule['rule-type']})`;
+      const name = `${locatorOf(rule)} (${rule['rule-type']})`;
       const line = lines.get(name) ?? { added: [], removed: [] };
       line[side].push(inWords(rule) || 'a rule');
       lines.set(name, line);
@@ -87,9 +85,9 @@ export function ruleDiff(changes: RuleChanges): Run['preview']['changes'] {
   return rest > 0 ? [...shown, { ...totals, note: `${plural(rest, 'more line')} not shown` }] : shown;
 }
 
-const excludes = ({ rules }: Mappings) => rules.filter((rule) => rule['rule-action'] === 'exclude').map(tableOf);
+const excludes = ({ rules }: Mappings) => rules.filter((rule) => rule['rule-action'] === 'exclude').map(locatorOf);
 const tableTypes = ({ rules }: Mappings) =>
-  rules.filter((rule) => /^(view|all)$/.test(String(member(rule['object-locator'], 'table-type')))).map(tableOf);
+  rules.filter((rule) => /^(view|all)$/.test(String(member(rule['object-locator'], 'table-type')))).map(locatorOf);
 const gained = (from: string[], to: string[]) => {
   const known = new Set(from);
   return to.filter((name) => !known.has(name));
@@ -118,7 +116,7 @@ export const ruleRisks = ({ added, removed }: RuleChanges, hasRun: boolean): str
   const filtersOf = (rules: Rule[]) =>
     rules
       .flatMap((rule) =>
-        Array.isArray(rule.filters) && rule.filters.length > 0 ? canonical([tableOf(rule), rule.filters]) : [],
+        Array.isArray(rule.filters) && rule.filters.length > 0 ? canonical([locatorOf(rule), rule.filters]) : [],
       )
       .sort();
   const risks: [unknown, string][] = [

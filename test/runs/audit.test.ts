@@ -1,0 +1,49 @@
+import { parse } from 'csv-parse/sync';
+import { expect, test } from 'vitest';
+import { ASKER, SECOND, startBot, VIEWER, wordsOf } from '../support/rig.ts';
+
+test('the audit says who, what and how it ended, and exports text as text', async () => {
+  const migration = { channel: 'C0OTHER', tasks: ['other-*'], operators: [ASKER, SECOND] };
+  const { world, slack, type, click } = await startBot({ migrations: { '=cmd()': migration } });
+  world.addTask({ name: 'orders-1' });
+  world.addTask({ name: 'other-1', state: 'ready' });
+  await type('stop orders-1');
+  await click(await type('set other-1 CommitRate=20k', ASKER, 'C0OTHER'), 'Approve');
+
+  const audit = await type('audit', VIEWER, 'C0OTHER');
+  expect(wordsOf(audit)).toMatch(
+    /1 Run on record.*done.*CommitRate 10,000 → 20,000.*asked by @U0ASKER · approved by @U0SECOND/s,
+  );
+  const exported = async (format) => {
+    await click(audit, `Export ${format}`, VIEWER);
+    return slack.messages.findLast(({ file }) => file).file.content;
+  };
+  expect(parse(await exported('CSV'), { columns: true, bom: true })).toMatchObject([
+    {
+      migration: "'=cmd()",
+      askedBy: ASKER,
+      approvedBy: SECOND,
+      outcome: 'done',
+      changes: 'CommitRate: 10,000 → 20,000',
+    },
+  ]);
+  expect(JSON.parse(await exported('JSON'))).toMatchObject([
+    { migration: '=cmd()', tasks: [{ name: 'other-1', changed: true }] },
+  ]);
+});
+
+test('runs lists what is open, and cancel asks which when there are two', async () => {
+  const { world, type, click, skip } = await startBot();
+  for (const name of ['orders-1', 'orders-2']) world.addTask({ name });
+  expect(wordsOf(await type('cancel'))).toMatch(/nothing to cancel/);
+  await click(await type('stop orders-1 for 2h'), 'Approve');
+  const preview = await type('stop orders-2');
+  expect(wordsOf(await type('runs', VIEWER))).toMatch(
+    /2 Runs open.*Waits for approval.*Stay stopped until Mon 4 Jan 05:00 UTC/s,
+  );
+  await click(await type('cancel'), 'Cancel: Stop orders-2');
+  expect(preview.text).toMatch(/cancelled$/);
+  expect(wordsOf(await type('cancel'))).toMatch(/Nothing will resume by itself/);
+  skip(120);
+  expect(wordsOf(await type('audit 1h'))).toMatch(/No Run is on record/);
+});

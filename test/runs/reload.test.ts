@@ -1,0 +1,62 @@
+import { expect, test } from 'vitest';
+import { ASKER, startBot, wordsOf } from '../support/rig.ts';
+
+const many = Array.from({ length: 23 }, (_, index) => ({ name: `t${index}`, rows: 1000 }));
+const batches = (aws) => aws.calls.filter(({ action }) => action.startsWith('dms:Reload')).map(({ input }) => input);
+
+test.for([false, true])(
+  'a reload takes two people and the name, and goes in batches (Serverless: %s)',
+  async (serverless) => {
+    const { world, aws, slack, type, click, submit, pass } = await startBot();
+    const task = world.addTask({ name: 'orders-1', tables: [...many, { name: 'kept', rows: 5 }], serverless });
+    const reload = await type('reload orders-1 t*');
+    expect(wordsOf(reload)).toMatch(/Reload 23 tables of orders-1\?.*DROPS.*3 batches/s);
+    await click(reload, 'Approve', ASKER);
+    await submit({ name: 'orders-1' });
+    expect(wordsOf(slack.modals.at(-1).view)).toMatch(/two people/);
+    await click(reload, 'Approve');
+    await submit({ name: 'orders-1' });
+    await pass(2);
+    expect(batches(aws).map(({ TablesToReload }) => TablesToReload.length)).toEqual([10, 10, 3]);
+    expect(task.is.tables.map(({ loads }) => loads)).toEqual([...many.map(() => 2), 1]);
+    expect(reload.text).toMatch(/done$/);
+  },
+);
+
+test('a reload of errored tables that fails again says so', async () => {
+  const { world, type, click, submit, pass } = await startBot();
+  world.addTask({ name: 'orders-1', tables: [many[0], { name: 'bad', rows: 10, fails: true }] });
+  const reload = await type('reload orders-1 errored');
+  await click(reload, 'Approve');
+  await submit({ name: 'orders-1' });
+  await pass(1);
+  expect(wordsOf(reload)).toMatch(/Reload orders_1.bad of orders-1: failed.*did not load/s);
+});
+
+test('revalidation erases nothing, and needs one operator', async () => {
+  const { world, aws, type, click } = await startBot();
+  world.addTask({ name: 'orders-1', settings: { ValidationSettings: { EnableValidation: true } } });
+  await click(await type('reload orders-1 ITEMS validate'), 'Approve', ASKER);
+  expect(batches(aws)).toMatchObject([{ ReloadOption: 'validate-only', TablesToReload: [{ TableName: 'items' }] }]);
+});
+
+test('a reload that cannot be right is refused', async () => {
+  const { world, type } = await startBot();
+  const tables = ['a', 'b'].map((schema) => ({ schema, name: 'items', rows: 10 }));
+  world.addTask({ name: 'orders-1', tables });
+  world.addTask({ name: 'orders-2', type: 'cdc' });
+  world.addTask({ name: 'orders-3', state: 'ready' });
+  world.addTask({ name: 'archive', tables: tables.slice(1) });
+  const refusals = {
+    'orders-1 items': /could be a.items, b.items/,
+    'orders-1 a.item': /Did you mean a.items/,
+    'orders-1 errored': /no errored tables/,
+    'orders-1 validate': /Validation is off/,
+    'orders-1 b.items': /archive also writes b.items/,
+    'orders-2': /is a cdc task/,
+    'orders-3': /only on a running task/,
+    'orders-*': /takes one task/,
+  };
+  for (const [words, message] of Object.entries(refusals))
+    expect(wordsOf(await type(`reload ${words}`))).toMatch(message);
+});
