@@ -25,7 +25,7 @@ export function lookAt({ dms }: ChannelContext, tasks: Task[]): Promise<Snapshot
 }
 
 export async function post(context: ChannelContext, migration: Migration, plan: Plan): Promise<Reply> {
-  for (const { snapshot, proposal } of plan.parts) refuseIfHeld(snapshot, proposal);
+  for (const { snapshot, proposal } of plan.parts) refuseIfHeld(snapshot, proposal, plan.replaces);
   const loading = plan.parts.filter(({ proposal }) => !isPlainStop(proposal));
   await refuseToEraseOthersRows(
     context.dms,

@@ -1,12 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { Snapshot } from '../dms/snapshot.ts';
 import { accountKey } from '../dms/task.ts';
 import { MINUTE, SECOND } from '../dms/units.ts';
-import { type Chat, type Clock, type Dms, type DmsWriter, type Log, messageOf, ServiceError } from '../ports.ts';
+import { type Chat, type DmsWriter, type Log, messageOf, ServiceError } from '../ports.ts';
 import type { RunBook } from './book.ts';
+import { keepTime } from './cutover/timeline.ts';
 import { followUp, followUpNeeds, isFollowUpDue } from './follow-ups.ts';
-import { approval, hasEnded, holdsLocks, isBusy, isUnderWay, positions, type Run } from './run.ts';
+import type { Seen } from './moves.ts';
+import { approval, hasAborted, hasEnded, holdsLocks, isBusy, isUnderWay, positions, type Run } from './run.ts';
 import { isShown, show } from './show.ts';
+import type { Surroundings } from './step-kind.ts';
+import { kindOf } from './steps/index.ts';
 import { advance, begin, cancel, cannotSee, end, holdUp, type Intent, needs, pause, settle } from './transitions.ts';
 
 const POLL = 2 * SECOND;
@@ -15,12 +18,10 @@ const LEASE = MINUTE;
 /** Two ticks get the chance to send a successor before a follower's time ends. */
 const RELIEF = 2 * MINUTE;
 
-export interface Following {
+export interface Following extends Surroundings {
   book: RunBook;
-  dms: Dms;
   write: DmsWriter;
   chat: Chat;
-  clock: Clock;
   log: Log;
 }
 
@@ -39,13 +40,23 @@ const touches = (run: Run) => run.events.filter(({ by }) => by).length;
 /** The steps that a look is taken for. It says nothing about any other. */
 const place = (run: Run) => JSON.stringify([run.state, positions(run).map(({ index, owner }) => [index, owner])]);
 
-async function look(dms: Dms, run: Run): Promise<Snapshot[]> {
+async function look(following: Following, run: Run): Promise<Seen> {
+  const [position] = isUnderWay(run) && run.state !== 'approved' ? positions(run) : [];
+  const kind = position && kindOf(position.step.action);
+  if (position && kind?.whole && kind.inspect) {
+    const { step, owner } = position;
+    // A step that has been called off must not store its record.
+    if (hasAborted(run, owner)) return { snapshots: [] };
+    const found = await kind.inspect(following, { action: step.action, run, outcome: step.outcomes[owner] });
+    return { snapshots: [], found };
+  }
+  const { dms } = following;
   const { parts, metrics } = hasEnded(run) ? followUpNeeds : needs(run);
   const accounts = new Map(run.tasks.map(({ account }) => [accountKey(account), account]));
   const arnsIn = (key: string) => run.tasks.filter(({ account }) => accountKey(account) === key).map(({ arn }) => arn);
   const lists = await Promise.all([...accounts].map(([key, account]) => dms.listTasks(account, arnsIn(key))));
   const tasks = lists.flatMap((list) => list.tasks);
-  return dms.collect(tasks, parts, { metrics });
+  return { snapshots: await dms.collect(tasks, parts, { metrics }) };
 }
 
 async function send({ book, write, clock }: Following, run: Run, intents: Intent[]): Promise<Run> {
@@ -88,7 +99,7 @@ const hasExpired = ({ state, expiresAt }: Run, now: number) =>
  * every write to the Run checks the lease, so only one of them gets to record an intent.
  */
 export async function follow(following: Following, id: string, timeLeft: () => number): Promise<void> {
-  const { book, dms, clock, log } = following;
+  const { book, clock, log } = following;
   const owner = randomUUID();
 
   const change = (edit: (run: Run, now: number) => void) =>
@@ -108,15 +119,16 @@ export async function follow(following: Following, id: string, timeLeft: () => n
     const rival = holdsLocks(before) ? await book.lock(before) : undefined;
     if (rival) return change((run, now) => holdUp(run, `Waiting for another Run: ${rival.title}.`, now));
 
-    const snapshots = await look(dms, before).catch(messageOf);
+    const seen = await look(following, before).catch(messageOf);
     let intents: Intent[] = [];
     const after = await change((run, now) => {
       intents = [];
       if (place(run) !== place(before) || touches(run) !== touches(before)) return;
-      if (hasEnded(run)) followUp(run, typeof snapshots === 'string' ? [] : snapshots, now);
-      else if (typeof snapshots === 'string') cannotSee(run, snapshots, now);
-      else if (run.state === 'approved') begin(run, snapshots, now);
-      else intents = advance(run, snapshots, now);
+      if (hasEnded(run)) followUp(run, typeof seen === 'string' ? [] : seen.snapshots, now);
+      else if (typeof seen === 'string') cannotSee(run, seen, now);
+      else if (run.state === 'approved') begin(run, seen.snapshots, now);
+      else intents = advance(run, seen, now);
+      keepTime(run, now);
     });
     return intents.length > 0 ? send(following, after, intents) : after;
   }

@@ -10,6 +10,12 @@ import { kindOf } from './steps/index.ts';
 const LONGEST_STEP = 45 * MINUTE;
 const RETRY_AFTER = 4 * SECOND;
 
+/** What one look gave: snapshots, or else what a step of the whole Run found by itself. */
+export interface Seen {
+  snapshots: Snapshot[];
+  found?: unknown;
+}
+
 export const CALLED_OFF = 'called off';
 
 /** A reply that shows an earlier start or stop than this Run or another has seen is out of date. */
@@ -42,12 +48,18 @@ function restrained(move: Move, look: Look): Move {
   return outcome.refused && now - outcome.refused.last < RETRY_AFTER ? { do: 'poll', note: outcome.note ?? '' } : move;
 }
 
-export function nextMove(run: Run, position: Position, outcome: Outcome, snapshots: Snapshot[], now: number): Move {
+export function nextMove(
+  run: Run,
+  position: Position,
+  outcome: Outcome,
+  { snapshots, found }: Seen,
+  now: number,
+): Move {
   const { step, index, owner } = position;
   const kind = kindOf(step.action);
   const whole = { action: step.action, snapshots, outcome, run, now };
   const isCalledOff = index < run.steps.length ? hasAborted(run, owner) : run.cancelled === 'clean-up';
-  if (kind.whole) return isCalledOff ? { do: 'skip', note: CALLED_OFF } : kind.decide(whole);
+  if (kind.whole) return isCalledOff ? { do: 'skip', note: CALLED_OFF } : kind.decide(whole, found);
 
   const subject = run.tasks.find(({ arn }) => arn === owner);
   const snapshot = snapshots.find(({ task }) => task.arn === owner);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { cutoverActions, cutoverSchema } from './cutover/record.ts';
 
 const time = z.number();
 const plannedStop = z.literal([1, 2]);
@@ -27,6 +28,7 @@ const action = z.discriminatedUnion('kind', [
   z.object({ kind: z.literal('catch-up') }),
   reload,
   z.object({ kind: z.literal('follow-reload') }),
+  ...cutoverActions,
 ]);
 
 /** What a Run changes on one task. The earlier values are kept for `undo`. */
@@ -62,7 +64,7 @@ const outcome = z.object({
   answers: z.array(z.object({ key: z.string(), by: z.string(), at: time })),
   alarm: z.string().optional(),
   /** Whatever the step asked to be kept between looks. */
-  memo: z.json().optional(),
+  memo: z.unknown().optional(),
 });
 
 /** With no tasks, a step belongs to the Run as a whole. */
@@ -133,6 +135,7 @@ export const runSchema = z.object({
   exclusive: z.boolean().optional(),
   /** The Run that approving this one cancels. */
   replaces: z.string().optional(),
+  cutover: cutoverSchema.optional(),
 
   tasks: z.array(runTask),
   steps: z.array(step),

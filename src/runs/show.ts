@@ -25,7 +25,8 @@ export async function show(
   if (owed.length === 0) return;
   await chat.post(run.channel, announcement(run, owed), {
     thread: message.id,
-    broadcast: owed.some(({ what }) => what !== 'note'),
+    // A cutover's steps would push its live message out of sight. They mention their owner instead.
+    broadcast: owed.some(({ what }) => what !== 'note' && !(run.cutover && what === 'question')),
   });
   await change((latest) => {
     for (const event of latest.events.slice(0, run.events.length)) event.announce = undefined;

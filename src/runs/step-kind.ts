@@ -1,7 +1,8 @@
 import type { MetricName } from '../dms/metrics.ts';
+import type { Config } from '../dms/migration.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
 import { SECOND } from '../dms/units.ts';
-import type { Write } from '../ports.ts';
+import type { Clock, Dms, Store, Write } from '../ports.ts';
 import type { Action, Outcome, Question, Run, RunTask } from './run.ts';
 
 /** Describe can lag behind the truth for this long. */
@@ -59,10 +60,21 @@ export interface StepKind<A extends Action> extends Described<A> {
   decide(look: Look<A>): Move;
 }
 
-/** A step of the Run as a whole: a gate, or a person's work. It writes nothing, and may take as long as it likes. */
-export interface WholeStepKind<A extends Action> extends Described<A> {
+export type WholeMove = Exclude<Move, { do: 'send' }>;
+
+export interface Surroundings {
+  dms: Dms;
+  store: Store;
+  clock: Clock;
+  config: Pick<Config, 'migrations'>;
+}
+
+/** A step of the Run as a whole: a gate, or a person's work. It sends DMS nothing, and may take as long as it likes. */
+export interface WholeStepKind<A extends Action, Found = unknown> extends Described<A> {
   whole: true;
-  decide(look: WholeLook<A>): Exclude<Move, { do: 'send' }>;
+  /** Takes the place of the follower's look. It may store a record, if storing it twice does no harm. */
+  inspect?(surroundings: Surroundings, step: { action: A; run: Run; outcome: Outcome | undefined }): Promise<Found>;
+  decide(look: WholeLook<A>, found: Found): WholeMove;
 }
 
 export type ActionOf<Kind> = Extract<Action, { kind: Kind }>;

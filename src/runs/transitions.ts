@@ -7,7 +7,7 @@ import { MINUTE } from '../dms/units.ts';
 import type { ServiceError, Write } from '../ports.ts';
 import { fingerprint, fingerprintParts } from './fingerprint.ts';
 import { followUpsOf } from './follow-ups.ts';
-import { CALLED_OFF, nextMove, observe } from './moves.ts';
+import { CALLED_OFF, nextMove, observe, type Seen } from './moves.ts';
 import {
   allSteps,
   hasAborted,
@@ -149,7 +149,7 @@ function record(run: Run, position: Position, outcome: Outcome, move: Move, now:
 }
 
 /** Takes each task as far as these snapshots allow, and gives the writes whose intents it has recorded. */
-export function advance(run: Run, snapshots: Snapshot[], now: number): Intent[] {
+export function advance(run: Run, seen: Seen, now: number): Intent[] {
   const wasWaiting = run.state === 'waiting';
   const intents: Intent[] = [];
   let isActing = false;
@@ -161,7 +161,7 @@ export function advance(run: Run, snapshots: Snapshot[], now: number): Intent[] 
     if (!step.outcomes[owner] && index < run.steps.length && hasAborted(run, owner)) continue;
     const outcome = step.outcomes[owner] ?? { since: now, answers: [] };
     step.outcomes[owner] = outcome;
-    const move = nextMove(run, position, outcome, snapshots, now);
+    const move = nextMove(run, position, outcome, seen, now);
     const needsLock = move.do === 'send' || move.do === 'poll';
     isActing ||= needsLock;
     if (needsLock && wasWaiting) {
@@ -170,7 +170,7 @@ export function advance(run: Run, snapshots: Snapshot[], now: number): Intent[] 
       continue;
     }
     record(run, position, outcome, move, now);
-    const task = snapshots.find(({ task }) => task.arn === owner)?.task;
+    const task = seen.snapshots.find(({ task }) => task.arn === owner)?.task;
     if (move.do === 'send' && task) {
       outcome.sent = { at: now, accepted: false, startedAt: task.startedAt };
       intents.push({ task, write: move.write, mappings: move.mappings, step: index, at: now });

@@ -16,6 +16,7 @@ import {
   type View,
   view,
 } from '../view/view.ts';
+import { cutoverAnnouncement, cutoverView } from './cutover/views.ts';
 import {
   allSteps,
   canUndo,
@@ -114,6 +115,17 @@ function progress(run: Run): Maybe<Part> {
   return shares.length > 0 && { kind: 'progress', share, label: `${percent(share)}, by DMS's estimate` };
 }
 
+function doneButton(run: Run): Maybe<Button> {
+  const [question, ...more] = openQuestions(run);
+  return (
+    question && {
+      label: `Done: ${question.button}${more.length > 0 ? ` (all ${more.length + 1})` : ''}`,
+      command: `done ${run.id} ${doneToken(run)}`,
+      style: question.risky ? 'danger' : 'primary',
+    }
+  );
+}
+
 function underWay(run: Run): View {
   const [question, ...more] = openQuestions(run);
   const second = needsSecondPerson(
@@ -133,14 +145,7 @@ function underWay(run: Run): View {
     list(...allSteps(run).map((step) => stepLine(run, step))),
     progress(run),
     text(people(run)),
-    buttons(
-      question && {
-        label: `Done: ${question.button}${more.length > 0 ? ` (all ${more.length + 1})` : ''}`,
-        command: `done ${run.id} ${doneToken(run)}`,
-        style: question.risky ? 'danger' : 'primary',
-      },
-      cancel(run),
-    ),
+    buttons(doneButton(run), cancel(run)),
   );
 }
 
@@ -222,11 +227,15 @@ function ended(run: Run): View {
   );
 }
 
-export const runView = (run: Run): View =>
-  run.state === 'proposed' ? preview(run) : hasEnded(run) ? ended(run) : underWay(run);
+export function runView(run: Run): View {
+  if (run.state === 'proposed') return preview(run);
+  if (run.cutover && hasBegun(run)) return cutoverView(run, doneButton(run));
+  return hasEnded(run) ? ended(run) : underWay(run);
+}
 
 /** Events that are owed to the Run's thread, as one reply. */
 export function announcement(run: Run, events: RunEvent[]): View {
+  if (run.cutover && hasBegun(run)) return cutoverAnnouncement(run, events);
   const texts = events.filter(({ what }) => what !== 'ended').flatMap((event) => event.text.split('\n'));
   const asker: Inline = { mention: run.askedBy };
   if (events.some(({ what }) => what === 'ended')) {

@@ -23,7 +23,7 @@ type PlannedStep = Omit<Step, 'outcomes'>;
 
 /** What is given here comes before, or in place of, what the parts say. */
 export interface Plan
-  extends Partial<Pick<Run, 'title' | 'together' | 'exclusive' | 'replaces'>>,
+  extends Partial<Pick<Run, 'title' | 'together' | 'exclusive' | 'replaces' | 'cutover'>>,
     Partial<Run['preview']> {
   parts: PlanPart[];
   steps?: PlannedStep[];
@@ -141,7 +141,7 @@ function toRunTask({ snapshot, proposal }: PlanPart, mostNames: number): RunTask
 }
 
 export function toRun(plan: Plan, migration: Migration, request: Request, at: number): Run {
-  const { parts, title = titleOf(parts), together, exclusive, replaces } = plan;
+  const { parts, title = titleOf(parts), together, exclusive, replaces, cutover } = plan;
   refuseTooMany(parts.length);
   const proposals = parts.map(({ proposal }) => proposal);
   const stepsOf = (list: 'steps' | 'onAbort') =>
@@ -161,6 +161,7 @@ export function toRun(plan: Plan, migration: Migration, request: Request, at: nu
     together,
     exclusive,
     replaces,
+    cutover,
     tasks: parts.map((part) => toRunTask(part, MOST_NAMED_TABLES / parts.length)),
     steps: stepsOf('steps'),
     onAbort: stepsOf('onAbort'),

@@ -40,9 +40,9 @@ export const isPlainStop = ({ isStop, steps }: Proposal): boolean => Boolean(isS
 
 const working: Action['kind'][] = ['first-start', 'resume', 'pass-stop', 'reload'];
 
-export function refuseIfHeld({ task, history }: Snapshot, proposal: Proposal): void {
+export function refuseIfHeld({ task, history }: Snapshot, proposal: Proposal, replaces?: string): void {
   if (isPlainStop(proposal)) return;
-  const holder = history.value?.runs.find((run) => 'exclusive' in run && run.exclusive);
+  const holder = history.value?.runs.find((run) => run.exclusive && run.id !== replaces);
   if (holder) throw new Refusal(`${task.name} is locked by ${holder.title}. Until that ends, it can only be stopped.`);
   if (history.value?.seal && proposal.steps.some(({ kind }) => working.includes(kind)))
     throw new Refusal(`${task.name} is ${SEALED}`);

@@ -1,3 +1,4 @@
+import { cutoverKinds } from '../cutover/steps.ts';
 import type { Action } from '../run.ts';
 import type { ActionOf, StepKind, WholeStepKind } from '../step-kind.ts';
 import { modifyEndpoint, testConnection } from './endpoint.ts';
@@ -23,6 +24,7 @@ const kinds: { [Kind in Action['kind']]: AnyKind<ActionOf<Kind>> } = {
   'catch-up': catchUp,
   reload,
   'follow-reload': followReload,
+  ...cutoverKinds,
 };
 
 export const kindOf = (action: Action): AnyKind<Action> => kinds[action.kind];
