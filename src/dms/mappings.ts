@@ -82,11 +82,12 @@ export function finder(rules: Rule[]): (table: TableName) => Rule[] {
     named.set(name, [...(named.get(name) ?? []), entry]);
   }
   return (table) => {
-    const names = [...(blanksByLength.get(table.name.length)?.values() ?? [])].map((at) => blanked(table.name, at));
-    return [...patterns, ...[...new Set(names)].flatMap((name) => named.get(name) ?? [])]
-      .filter(({ applies }) => applies(table))
-      .sort((a, b) => a.index - b.index)
-      .map(({ rule }) => rule);
+    const blanks = blanksByLength.get(table.name.length);
+    const names = blanks && new Set([...blanks.values()].map((at) => blanked(table.name, at)));
+    const candidates = names
+      ? [...patterns, ...[...names].flatMap((name) => named.get(name) ?? [])].sort((a, b) => a.index - b.index)
+      : patterns;
+    return candidates.filter(({ applies }) => applies(table)).map(({ rule }) => rule);
   };
 }
 
