@@ -1,0 +1,114 @@
+// Reading and writing the mapping rules that a plan touches.
+import { z } from 'zod';
+import { exactly, finder, type Mappings, MOST_MAPPINGS_BYTES, type Rule, tableOf } from '../dms/mappings.ts';
+import { Refusal } from '../dms/refusal.ts';
+import type { TableName } from '../dms/tables.ts';
+import { MB } from '../dms/units.ts';
+
+/** A name can hold a dot, so `schema.table` would not do. */
+export const tableKey = ({ schema, name }: TableName): string => `${schema}\0${name}`;
+
+export const isFor = (rule: Rule, table: TableName): boolean => {
+  const own = tableOf(rule);
+  return own !== undefined && tableKey(own) === tableKey(table);
+};
+
+export const locator = ({ schema, name }: TableName) => ({
+  'schema-name': exactly(schema),
+  'table-name': exactly(name),
+});
+
+export const selection = (action: 'include' | 'exclude', table: TableName): Rule => ({
+  'rule-type': 'selection',
+  'object-locator': locator(table),
+  'rule-action': action,
+});
+
+/** The same selection, with its filters and all, for one table only. */
+export const narrowed = (rule: Rule, table: TableName): Rule => ({
+  ...rule,
+  'object-locator': { ...rule['object-locator'], ...locator(table) },
+  'rule-action': 'include',
+});
+
+export const filtersOf = (rule: Rule): unknown[] => (Array.isArray(rule.filters) ? rule.filters : []);
+
+export const filter = (column: string, ...conditions: Record<string, string>[]) => ({
+  'filter-type': 'source',
+  'column-name': column,
+  'filter-conditions': conditions,
+});
+
+function withinLimit(mappings: Mappings): Mappings {
+  if (Buffer.byteLength(JSON.stringify(mappings)) <= MOST_MAPPINGS_BYTES) return mappings;
+  throw new Refusal(`The mappings would pass DMS's limit of ${MOST_MAPPINGS_BYTES / MB} MB. Split by schema first.`);
+}
+
+function identified(
+  { 'rule-type': type, 'rule-id': _, 'rule-name': __, ...rest }: Rule,
+  id: number,
+  name: string,
+): Rule {
+  return { 'rule-type': type, 'rule-id': String(id), 'rule-name': name, ...rest };
+}
+
+/** Adds rules under the lowest ids that no rule has as its id or its name. */
+export function withRules(mappings: Mappings, added: Rule[]): Mappings {
+  const taken = new Set(mappings.rules.flatMap((rule) => [Number(rule['rule-id']), Number(rule['rule-name'])]));
+  let id = 0;
+  const numbered = added.map((rule) => {
+    do id++;
+    while (taken.has(id));
+    return identified(rule, id, String(id));
+  });
+  return withinLimit({ ...mappings, rules: [...mappings.rules, ...numbered] });
+}
+
+/** The mappings of a new task. Where two transformations meet, the earlier one wins. */
+export const newMappings = (rules: Rule[]): Mappings => withRules({ rules: [] }, rules);
+
+export const inPrecedence = (rules: Rule[]): Rule[] =>
+  rules.toSorted((a, b) => Number(a['rule-id']) - Number(b['rule-id']));
+
+export const isTableSettings = (rule: Rule): boolean => rule['rule-type'] === 'table-settings';
+
+type Section = 'parallel-load' | 'lob-settings';
+
+/** A table has one table-settings rule, so a section goes into the one that is there. */
+export function withTableSettings(mappings: Mappings, section: Section, wanted: [TableName, object][]): Mappings {
+  const find = finder(mappings.rules.filter(isTableSettings));
+  const changed = new Map<Rule, Rule>();
+  const added = wanted.flatMap(([table, value]): Rule[] => {
+    const rules = find(table);
+    const rule = rules.find((each) => each[section]) ?? rules[0];
+    if (rule) changed.set(rule, { ...rule, [section]: value });
+    const where = { 'schema-name': table.schema, 'table-name': table.name };
+    return rule ? [] : [{ 'rule-type': 'table-settings', 'object-locator': where, [section]: value }];
+  });
+  return withRules({ ...mappings, rules: mappings.rules.map((rule) => changed.get(rule) ?? rule) }, added);
+}
+
+const list = z.array(z.unknown()).nullish();
+const sections = {
+  'parallel-load': z.object({
+    type: z.string(),
+    boundaries: list,
+    partitions: list,
+    subpartitions: list,
+    'number-of-partitions': z.coerce.number().nullish(),
+  }),
+  'lob-settings': z.object({ mode: z.string().default('limited'), 'bulk-max-size': z.coerce.number().default(0) }),
+};
+
+function sectionsOf<T>(mappings: Mappings, section: Section, schema: z.ZodType<T>): Map<string, T> {
+  return new Map(
+    mappings.rules.filter(isTableSettings).flatMap((rule) => {
+      const [table, value] = [tableOf(rule), schema.safeParse(rule[section]).data];
+      return table && value ? [[tableKey(table), value] as const] : [];
+    }),
+  );
+}
+
+/** By `tableKey`. */
+export const parallelLoads = (mappings: Mappings) => sectionsOf(mappings, 'parallel-load', sections['parallel-load']);
+export const lobSettings = (mappings: Mappings) => sectionsOf(mappings, 'lob-settings', sections['lob-settings']);

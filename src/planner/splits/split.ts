@@ -1,0 +1,118 @@
+// One task as several. The bot creates no task, so a split ends in files.
+import { finder, type Mappings, type Rule, selections, selector, tableOf } from '../../dms/mappings.ts';
+import { LOG_COMPONENTS, type Settings } from '../../dms/settings/values.ts';
+import { slotsOf, slotsThatFit } from '../../dms/sizing.ts';
+import type { TableName } from '../../dms/tables.ts';
+import { hasCdc } from '../../dms/task.ts';
+import { plural, some } from '../../dms/units.ts';
+import { present } from '../../view/view.ts';
+import { advice, type Draft, type Note, warning } from '../draft.ts';
+import { filtersOf, inPrecedence, isTableSettings, narrowed, newMappings, selection, tableKey } from '../rules.ts';
+
+export interface NewTask {
+  name: string;
+  /** What it loads, in counts. */
+  holds: string;
+  mappings: Mappings;
+  /** Those that differ from the original task's. */
+  settings: Settings;
+}
+
+export interface Split {
+  of: Draft;
+  what: string;
+  tasks: NewTask[];
+  /** The busiest task's share of the work, where it is known. */
+  share?: number;
+  notes: Note[];
+}
+
+/** DMS's quota for one instance. */
+export const MOST_TASKS = 200;
+
+export const partName = ({ task }: Draft, part: number) => `${task.name}-part${part}`;
+
+/** Takes the mappings apart by table. */
+export function parts(mappings: Mappings) {
+  const included = finder(selections(mappings, 'include', 'explicit'));
+  const settingsOf = finder(mappings.rules.filter(isTableSettings));
+  const shared = inPrecedence(
+    mappings.rules.filter((rule) => rule['rule-type'] !== 'selection' && !isTableSettings(rule)),
+  );
+  return {
+    selecting: (table: TableName) => included(table).map((rule) => narrowed(rule, table)),
+    settingsOf,
+    /** The transformations and the like, less those that are for other tables. */
+    sharedBy(tables: TableName[]) {
+      const fitting = new Set(tables.flatMap(finder(shared)));
+      return shared.filter((rule) => fitting.has(rule) || !tableOf(rule));
+    },
+  };
+}
+
+/** The original's rules without these tables. Its wildcards stay, so a table that nobody listed still has a task. */
+export function without(mappings: Mappings, tables: TableName[]): Mappings | undefined {
+  const gone = new Set(tables.map(tableKey));
+  const isGone = (rule: Rule) => gone.has(tableKey(tableOf(rule) ?? { schema: '', name: '' }));
+  const kept = { rules: inPrecedence(mappings.rules.filter((rule) => !isGone(rule))) };
+  if (selections(kept, 'include', 'explicit').length === 0) return undefined;
+  return newMappings([...kept.rules, ...tables.filter(selector(kept)).map((table) => selection('exclude', table))]);
+}
+
+/** Lists inside a section, such as character replacements, do not survive flattening. */
+export const isNested = (path: string) => path.split('.').length > 2;
+
+const settingsNotCopied = (settings: Settings): string[] => [
+  ...new Set(
+    Object.keys(settings)
+      .filter((path) => isNested(path) && !path.startsWith(LOG_COMPONENTS))
+      .map((path) => path.split('.', 2).join('.')),
+  ),
+];
+
+export function split(of: Draft, what: string, tasks: NewTask[], notes: Note[], share?: number): Split {
+  const { task, source, capacity, settings } = of;
+  const lost = settingsNotCopied(settings);
+  const slots = tasks.length * slotsOf(settings);
+  return {
+    of,
+    what,
+    tasks,
+    share,
+    notes: present([
+      warning('original-task', `These tasks replace ${task.name}. Do not run it beside them.`),
+      ...notes,
+      ...of.notes.filter(({ severity }) => severity === 'warning'),
+      lost.length > 0 &&
+        warning('settings-not-copied', `The settings file lacks ${some(lost)}. Copy that in from the original task.`),
+      Boolean(source.settings.slotName) &&
+        hasCdc(task) &&
+        warning(
+          'slot-shared',
+          'The source endpoint names one replication slot, which tasks cannot share. Give each task its own endpoint.',
+        ),
+      hasCdc(task) &&
+        advice(
+          'log-readers',
+          "Each task reads the source's log for itself, and a transaction that spans tasks is applied in parts.",
+        ),
+      capacity &&
+        slots > slotsThatFit(capacity) &&
+        advice(
+          'instance-slots',
+          `The instance holds ${plural(slotsThatFit(capacity), 'slot')} for all tasks. If they would use more, lower MaxFullLoadSubTasks or spread them over instances.`,
+        ),
+    ]),
+  };
+}
+
+export function theRest({ task, mappings }: Draft, table: TableName): NewTask[] {
+  const rest = without(mappings, [table]);
+  return rest ? [{ name: `${task.name}-rest`, holds: 'all other tables', mappings: rest, settings: {} }] : [];
+}
+
+export const filtered = (rules: Rule[], filters: unknown[]): Rule[] => {
+  // Rules that only repeat a table, as for its load order, would each ask for the same rows.
+  const distinct = new Map(rules.map((rule) => [JSON.stringify([rule['object-locator'], filtersOf(rule)]), rule]));
+  return [...distinct.values()].map((rule) => ({ ...rule, filters: [...filtersOf(rule), ...filters] }));
+};
