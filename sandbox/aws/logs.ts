@@ -26,6 +26,8 @@ const logging = (world: World) => world.tasks.filter((task) => task.isOn('Loggin
 const groupOf = ({ is }: Task) =>
   is.serverless ? `dms-serverless-replication-${idOf(is.arn)}` : `dms-tasks-${is.instance.name}`;
 
+const streamOf = ({ is }: Task) => `${is.serverless ? 'dms-serverless-serv-res-id' : 'dms-task'}-${idOf(is.arn)}`;
+
 export const logs: Record<string, Operation> = {
   DescribeLogGroups: operation(z.object({ logGroupNamePrefix: z.string() }), (world, { logGroupNamePrefix }) => ({
     logGroups: [...new Set(logging(world).map(groupOf))]
@@ -41,25 +43,18 @@ export const logs: Record<string, Operation> = {
       if (tasks.length === 0)
         throw new DmsFault('ResourceNotFoundException', 'The specified log group does not exist.');
       const lines = tasks
-        .flatMap(({ is, logs }) =>
-          logs.map(({ at, message }, index) => ({
-            logStreamName: `${is.serverless ? 'dms-serverless-serv-res-id' : 'dms-task'}-${idOf(is.arn)}`,
-            timestamp: at,
-            message,
-            eventId: `${idOf(is.arn)}${index}`,
-          })),
+        .filter((task) => logStreamNames?.includes(streamOf(task)) ?? true)
+        .flatMap((task) =>
+          task.logs.filter(({ at }) => at >= startTime && at <= endTime).map((line) => ({ task, line })),
         )
-        .filter(
-          ({ logStreamName, timestamp }) =>
-            (logStreamNames?.includes(logStreamName) ?? true) && timestamp >= startTime && timestamp <= endTime,
-        )
-        .sort((a, b) => a.timestamp - b.timestamp);
+        .sort((a, b) => a.line.at - b.line.at);
       const terms = [...filterPattern.matchAll(/"([^"]+)"/g)].map(([, term = '']) => term);
       const from = Number(nextToken ?? 0);
       return {
         events: lines
           .slice(from, from + SCANNED)
-          .filter(({ message }) => terms.length === 0 || terms.some((term) => message.includes(term))),
+          .filter(({ line }) => terms.length === 0 || terms.some((term) => line.message.includes(term)))
+          .map(({ task, line }) => ({ logStreamName: streamOf(task), timestamp: line.at, message: line.message })),
         nextToken: from + SCANNED < lines.length ? String(from + SCANNED) : undefined,
       };
     },

@@ -40,8 +40,11 @@ export function episodes(
   { open, judgedTo = -Infinity, resumedAt = -Infinity }: Progress = {},
 ): Episode[] {
   const needed = Math.max(1, Math.ceil(latency.for / MINUTE));
-  const thisRun = series.filter(({ at }) => at + MINUTE > resumedAt);
   const isHigh = ({ value }: Point) => value * SECOND >= latency.warn;
+  const sinceResume = series.filter(({ at }) => at + MINUTE > resumedAt);
+  // A task can report no lag until it has read its first change, which would spoil the trend.
+  const beganAt = sinceResume.find(isHigh)?.at ?? Infinity;
+  const thisRun = sinceResume.filter(({ at }) => at >= beganAt);
   const upTo = (points: Series, { at }: Point) => points.filter((point) => point.at <= at);
 
   function isDraining(point: Point): boolean {
@@ -50,12 +53,7 @@ export function episodes(
   }
 
   /** The lag has been high ever since the task resumed, so it is the backlog of the stop. */
-  function isInherited(point: Point): boolean {
-    const points = upTo(thisRun, point);
-    const first = points.findIndex(isHigh);
-    const beganAt = points[first]?.at ?? Infinity;
-    return beganAt - resumedAt < STARTS_WITHIN && points.slice(first).every(isHigh);
-  }
+  const isInherited = (point: Point) => beganAt - resumedAt < STARTS_WITHIN && upTo(thisRun, point).every(isHigh);
 
   const found = open ? [{ ...open }] : [];
   for (const [index, point] of series.entries()) {

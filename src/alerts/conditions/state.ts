@@ -104,7 +104,12 @@ export const restartLoop: Condition = {
     const recent = memory.restarts.filter(({ at, byRun }) => !byRun && snapshot.at - at < LOOP.within);
     if (recent.length < (isActive(last) ? 1 : LOOP.restarts)) return isRunning(snapshot.task) ? 'clear' : 'moot';
     const lines = [`It has started ${plural(recent.length, 'time')} in the last ${duration(LOOP.within)}.`];
-    return { level: 'critical', says: 'keeps restarting', lines, easing: recent.length < LOOP.restarts };
+    return {
+      level: 'critical',
+      says: 'keeps restarting',
+      lines,
+      easing: snapshot.at - (recent.at(-1)?.at ?? 0) > LOOP.within / LOOP.restarts,
+    };
   },
 };
 
