@@ -11,7 +11,13 @@ export const messageFor = ({ alerts }: Migration, incident: Incident, { told }: 
   incidentView({ ...incident, told }, now, alerts.mention);
 
 /** Posts or edits the message, then gives any notice. It records each step in the incident as it succeeds. */
-export async function deliver(chat: Chat, migration: Migration, incident: Incident, decision: Decision, now: number) {
+export async function deliver(
+  chat: Pick<Chat, 'post' | 'update'>,
+  migration: Migration,
+  incident: Incident,
+  decision: Decision,
+  now: number,
+) {
   const { channel, alerts } = migration;
   const { notice, told } = decision;
   const view = messageFor(migration, incident, decision, now);

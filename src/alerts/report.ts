@@ -14,7 +14,7 @@ import { silenceBook, silencedBy } from './silences.ts';
 export interface Watching {
   dms: Dms;
   store: Store;
-  chat: Chat;
+  chat: Pick<Chat, 'post' | 'update'>;
   clock: Clock;
   log: Log;
 }

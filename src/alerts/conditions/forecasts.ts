@@ -95,16 +95,19 @@ export const sourceSlot: Condition = {
     const { slotLag = [], databaseFreeDisk = [] } = databases.value?.source?.metrics ?? {};
     const [held, free] = [latest(slotLag, at), latest(databaseFreeDisk, at)];
     if (!held || !free) return 'unknown';
+    const lines = [
+      `A replication slot holds ${gigabytes(held.value)} of WAL on this source, and ${gigabytes(free.value)} is free.`,
+      'Get its task reading, or add storage. On an idle database, turn on HeartbeatEnable.',
+    ];
+    // A disk that is full has stopped falling.
+    if (free.value < Math.min(GB, held.value)) return { level: 'critical', says: 'has a full disk', lines };
     const soon = runsOut(databaseFreeDisk, free.value, limits.forecast * 2, last);
     const isTheCause = (held.perMinute ?? 0) > -(free.perMinute ?? 0) / 2;
     if (!soon || !(isTheCause || isActive(last))) return 'clear';
     return {
       level: soon.level,
       says: `will fill its disk in about ${duration(soon.ms)}`,
-      lines: [
-        `A replication slot holds ${gigabytes(held.value)} of WAL on this source, and ${gigabytes(free.value)} is free.`,
-        'Get its task reading, or add storage. On an idle database, turn on HeartbeatEnable.',
-      ],
+      lines,
     };
   },
 };

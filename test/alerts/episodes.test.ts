@@ -1,0 +1,53 @@
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { episodes } from '../../src/alerts/episodes.ts';
+import { defaultLatencyLimits } from '../../src/dms/thresholds.ts';
+
+const MINUTE = 60_000;
+const limits = { latency: defaultLatencyLimits, catchUp: 60 * MINUTE };
+const levels = { _: 5, h: 280, w: 400, C: 1000 };
+
+const seriesOf = (values) =>
+  values.flatMap((value, minute) => (value === undefined ? [] : [{ at: minute * MINUTE, value }]));
+const trace = (marks) => seriesOf([...marks].map((mark) => levels[mark]));
+const words = ({ level, from, until }) => `${level} from ${from / MINUTE}${until ? ` to ${until / MINUTE}` : ''}`;
+
+test.for([
+  ['__ww__ww__', []],
+  ['__www', ['warning from 2']],
+  ['_www_w__w___', ['warning from 1 to 9']],
+  ['wwCC_CCC', ['critical from 0']],
+  ['www___www', ['warning from 0 to 3', 'warning from 6']],
+  ['wwwhhhhwww', ['warning from 0']],
+  ['ww          w', []],
+  ['www          ', ['warning from 0']],
+])('the trace %j', ([marks, expected]) => {
+  expect(episodes(trace(marks), limits).map(words)).toEqual(expected);
+});
+
+test.for([
+  ['drains in half an hour', [1800, 1740, 1680, 1620], ['info from 0']],
+  ['would take three hours', [1800, 1790, 1780], ['critical from 0']],
+  ['does not drain', [400, 400, 400], ['warning from 0']],
+  ['shows no lag for its first minute', [0, 1800, 1740, 1680, 1620, 1560, 1500], ['info from 1']],
+  ['pauses for a minute', [1800, 1740, 1680, 1680, 1620, 1560], ['info from 0']],
+  ['drains and then sticks', [800, 740, 680, ...Array(7).fill(680)], ['warning from 0']],
+  ['drains to the end', [500, 420, 340, 200, 100, 5], ['info from 0 to 3']],
+])('after a resume, a backlog that %s', ([, values, expected]) => {
+  expect(episodes(seriesOf(values), limits, { resumedAt: 0 }).map(words)).toEqual(expected);
+});
+
+test('a tick after each datapoint finds what one late tick finds', () => {
+  const marks = fc.array(fc.constantFrom('_', '_', 'h', 'w', 'w', 'C', ' '), { maxLength: 40 });
+  const property = fc.property(marks, fc.constantFrom(0, -Infinity), (chosen, resumedAt) => {
+    const series = trace(chosen);
+    let found = [];
+    for (const index of series.keys()) {
+      const open = found.find(({ until }) => until === undefined);
+      const next = episodes(series.slice(0, index + 1), limits, { open, judgedTo: series[index - 1]?.at, resumedAt });
+      found = [...found.filter((episode) => episode !== open), ...next];
+    }
+    expect(found).toEqual(episodes(series, limits, { resumedAt }));
+  });
+  fc.assert(property, { seed: 5, numRuns: 200 });
+});

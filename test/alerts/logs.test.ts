@@ -1,0 +1,52 @@
+import { expect, test } from 'vitest';
+import { clientPool } from '../../src/aws/clients.ts';
+import { dmsReader } from '../../src/aws/dms.ts';
+import { startWorld } from '../support/rig.ts';
+
+const REJECTED = 'Failed to execute statement';
+
+async function reading(names) {
+  const rig = await startWorld();
+  const tasks = names.map((name) => rig.world.addTask({ name }));
+  let log: unknown;
+  const dms = dmsReader(
+    clientPool(),
+    rig.clock,
+    async (some) => new Map(some.map(({ arn }) => [arn, { runs: [], watched: { log } }])),
+  );
+  const listed = (await dms.listTasks({})).tasks;
+  async function scan() {
+    const scans = (await dms.collect(listed, ['logs'], { wholeLog: true })).map(({ logs }) => logs.value);
+    log = scans[0].settled;
+    return scans;
+  }
+  return { ...rig, tasks, scan };
+}
+
+test('the tasks of an instance share one call, and each gets its own lines', async () => {
+  const { tasks, scan, aws, clock, skip } = await reading(['orders-1', 'orders-2']);
+  tasks[1].log(clock.now(), 'TARGET_APPLY', 'E', REJECTED);
+  skip(1);
+  expect((await scan()).map(({ findings, complete }) => [findings.length, complete])).toEqual([
+    [0, true],
+    [1, true],
+  ]);
+  expect(aws.calls.filter(({ action }) => action === 'logs:FilterLogEvents')).toHaveLength(1);
+});
+
+test('a scan that runs out of pages says so, and later ones go on until every line is counted once', async () => {
+  const {
+    tasks: [task],
+    scan,
+    clock,
+    skip,
+  } = await reading(['orders-1']);
+  const start = clock.now();
+  for (let line = 0; line < 120_000; line++)
+    task.logs.push({ at: start + line * 60, message: '[SORTER ]I: all is well' });
+  task.log(start + 119 * 60_000, 'TARGET_APPLY', 'E', REJECTED);
+  skip(140);
+  expect((await scan())[0]).toMatchObject({ complete: false, findings: [] });
+  for (const _ of [1, 2])
+    expect((await scan())[0]).toMatchObject({ complete: true, since: start, findings: [{ count: 1 }] });
+});
