@@ -1,72 +1,110 @@
 import type { LatencyLimits } from '../dms/migration.ts';
 import { isReplicating } from '../dms/phase.ts';
-import { newConflicts } from '../dms/settings/conflicts.ts';
-import { lag } from '../dms/signals.ts';
+import { catchUpTime, lag } from '../dms/signals.ts';
 import { type PartName, type Snapshot, unseen } from '../dms/snapshot.ts';
 import { defaultLatencyLimits, FRESH_FOR } from '../dms/thresholds.ts';
 import { duration } from '../dms/units.ts';
-import type { Finding, Rule } from './rule.ts';
-import { catchingUp } from './rules/catching-up.ts';
-import { fullLoadStraggler } from './rules/full-load-straggler.ts';
-import { fullLoadTooFewSlots } from './rules/full-load-too-few-slots.ts';
-import { instanceCpuSaturated } from './rules/instance-cpu-saturated.ts';
-import { instanceDiskFull } from './rules/instance-disk-full.ts';
-import { instanceMemoryLow } from './rules/instance-memory-low.ts';
-import { latencyUnexplained } from './rules/latency-unexplained.ts';
-import { sourceCaptureSlow } from './rules/source-capture-slow.ts';
-import { tablesErrored } from './rules/tables-errored.ts';
-import { targetApplySlow } from './rules/target-apply-slow.ts';
-import { taskFailed } from './rules/task-failed.ts';
-import { taskStopped } from './rules/task-stopped.ts';
-
-/** Root causes come before the symptoms that they produce. */
-const rules: Rule[] = [
-  instanceDiskFull,
-  taskFailed,
-  taskStopped,
-  instanceCpuSaturated,
-  instanceMemoryLow,
-  targetApplySlow,
-  sourceCaptureSlow,
-  latencyUnexplained,
-  fullLoadStraggler,
-  fullLoadTooFewSlots,
-  tablesErrored,
-  catchingUp,
-];
+import { present } from '../view/view.ts';
+import { type Case, openCase } from './case.ts';
+import { bySeverity, type Finding } from './finding.ts';
+import { offered } from './fixes.ts';
+import { lint } from './lint.ts';
+import { rules } from './rules.ts';
 
 export const diagnosisParts: PartName[] = [
   'settings',
+  'mappings',
   'endpoints',
+  'connections',
+  'databases',
   'instance',
   'siblings',
   'tables',
   'metrics',
   'logs',
+  'history',
 ];
 
 export interface Diagnosis {
-  /** The likeliest root cause first. */
+  /** The likeliest root cause first. What is only worth knowing, of severity `info`, comes last. */
   findings: Finding[];
+  /** When it will have caught up or finished loading, if it is behind or loading. */
+  outlook?: string;
+  /** Causes that were looked for, each with what clears it. */
+  ruledOut: string[];
   /** What could not be seen. */
   unknown: string[];
 }
 
-function isAllowed(fix: Finding['fix'], { settings, endpoints }: Snapshot): boolean {
-  return Boolean(
-    fix &&
-      settings.value &&
-      endpoints.value &&
-      newConflicts(settings.value, fix.settings, endpoints.value.target.engine).length === 0,
-  );
+const isGuess = ({ confidence }: Finding) => Number(confidence === 'possible');
+
+function applyRules(facts: Case): Pick<Diagnosis, 'findings' | 'ruledOut'> {
+  const results = rules.map((rule) => ({ rule, verdicts: present([rule.check(facts)].flat()) }));
+  const ranked = results
+    .flatMap(({ rule, verdicts }) =>
+      verdicts.map((verdict) => ({ rule, finding: { id: rule.id, ...verdict, evidence: present(verdict.evidence) } })),
+    )
+    .sort((a, b) => bySeverity(a.finding, b.finding) || isGuess(a.finding) - isGuess(b.finding));
+  return {
+    findings: ranked.map(({ rule, finding }, index) => ({
+      ...finding,
+      follows: ranked
+        .slice(0, index)
+        .find((earlier) => earlier.finding.severity !== 'info' && !isGuess(earlier.finding) && earlier.rule.explains?.includes(rule.id))?.finding.id,
+    })),
+    ruledOut: present(results.map(({ rule, verdicts }) => verdicts.length === 0 && rule.clears?.(facts))),
+  };
 }
 
-export function diagnose(snapshot: Snapshot, limits: LatencyLimits = defaultLatencyLimits): Diagnosis {
-  const findings = rules.flatMap(({ id, check }) => {
-    const finding = check(snapshot, limits);
-    return finding ? [{ id, ...finding, fix: isAllowed(finding.fix, snapshot) ? finding.fix : undefined }] : [];
-  });
-  const silent = snapshot.metrics.value && isReplicating(snapshot.task) && !lag(snapshot).target;
-  const gaps = silent ? [`Lag: CloudWatch has no datapoint from the last ${duration(FRESH_FOR)}.`] : [];
-  return { findings, unknown: [...gaps, ...unseen(snapshot)] };
+function outlook({ lag: behind, load, task, collapsed }: Case): string | undefined {
+  const done = task.load?.percent;
+  if (load?.settled && load.rate && done && done < 100)
+    return `About ${duration((load.elapsed * (100 - done)) / done)} of the load is left, by DMS's rough estimate of ${done}%.`;
+  if (collapsed || behind?.target.perMinute === undefined) return undefined;
+  const time = catchUpTime(behind.target);
+  return time === undefined ? 'It will not catch up at this rate.' : `It catches up in about ${duration(time)} at this rate.`;
 }
+
+function gaps({ snapshot, task, load }: Case): string[] {
+  const { metrics, logs, databases } = snapshot;
+  const stale = `CloudWatch has no datapoint from the last ${duration(FRESH_FOR)}.`;
+  return present([
+    metrics.value && isReplicating(task) && !lag(snapshot).target && `Lag: ${stale}`,
+    metrics.value && load?.settled && load.rate === undefined && `Load rate: ${stale}`,
+    logs.value?.complete === false && 'Task log: it is too long, so only part was read.',
+    ...(databases.value?.unknown ?? []),
+    ...unseen(snapshot),
+  ]);
+}
+
+const lintOf = ({ settings, mappings, endpoints, task }: Snapshot): Finding[] =>
+  lint({
+    settings: settings.value,
+    mappings: mappings.value,
+    source: endpoints.value?.source.engine,
+    target: endpoints.value?.target.engine,
+    migrationType: task.migrationType,
+  });
+
+function examine(snapshot: Snapshot, limits: LatencyLimits, combine: (found: Finding[], setup: Finding[]) => Finding[]): Diagnosis {
+  const facts = openCase(snapshot, limits);
+  const { findings, ruledOut } = applyRules(facts);
+  return {
+    findings: combine(findings, lintOf(snapshot)).map((finding) => offered(finding, snapshot)),
+    outlook: outlook(facts),
+    ruledOut,
+    unknown: gaps(facts),
+  };
+}
+
+/** Why a task is slow, stuck or losing data. Configuration alone is never more than `info` here. */
+export const diagnose = (snapshot: Snapshot, limits: LatencyLimits = defaultLatencyLimits): Diagnosis =>
+  examine(snapshot, limits, (found, setup) => [...found, ...setup.map((finding) => ({ ...finding, severity: 'info' as const }))]);
+
+export const preflightParts: PartName[] = [...diagnosisParts, 'assessment'];
+
+/** What to mend before a start. Within each severity, the settings that lose data come first. */
+export const preflight = (snapshot: Snapshot, limits: LatencyLimits = defaultLatencyLimits): Diagnosis =>
+  examine(snapshot, limits, (found, setup) =>
+    [...setup, ...found.filter(({ id }) => id !== 'task-stopped')].sort(bySeverity),
+  );

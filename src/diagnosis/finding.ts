@@ -9,8 +9,8 @@ export type Confidence = 'certain' | 'likely' | 'possible';
 
 /** What a button does. Each leads to a preview or to another answer, never straight to a change. */
 export type Fix =
-  /** Of the task, or with `side`, of that endpoint. */
-  | { label: string; settings: Settings; side?: Side }
+  /** Of the task, or with `side`, of that endpoint. `risk` is how the change can lose data. */
+  | { label: string; settings: Settings; side?: Side; risk?: string }
   | { label: string; verb: 'plan' | 'resume' | 'reload' | 'logs'; tables?: string[] };
 
 export interface Finding {

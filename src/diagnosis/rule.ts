@@ -1,21 +1,22 @@
-import type { LatencyLimits } from '../dms/migration.ts';
-import type { Settings } from '../dms/settings/values.ts';
-import type { Snapshot } from '../dms/snapshot.ts';
+import type { Maybe } from '../view/view.ts';
+import type { Case } from './case.ts';
+import type { Finding } from './finding.ts';
 
-export type Severity = 'critical' | 'warning' | 'info';
-
-export interface Finding {
-  id: string;
-  severity: Severity;
-  title: string;
-  evidence: string[];
-  /** What to do next. */
-  advice?: string;
-  /** A change of settings that should help. It is offered only if the catalogue allows it for this task. */
-  fix?: { label: string; settings: Settings };
-}
+/** A finding as a rule writes it: its id is the rule's unless it says otherwise, and it may list evidence that it lacks. */
+export type Verdict = Omit<Finding, 'id' | 'evidence'> & { id?: string; evidence: Maybe<string>[] };
 
 export interface Rule {
   id: string;
-  check(snapshot: Snapshot, limits: LatencyLimits): Omit<Finding, 'id'> | undefined;
+  /** When it fires, for the reference page. */
+  about: string;
+  /** The rules whose findings are symptoms of this one's, when both fire. */
+  explains?: string[];
+  check(facts: Case): Maybe<Verdict> | Verdict[];
+  /** What was seen that rules this cause out. Asked only when the rule has not fired; nothing if it was not seen. */
+  clears?(facts: Case): Maybe<string>;
 }
+
+export const TARGET_LAG = ['target-apply-slow'];
+export const SOURCE_LAG = ['source-capture-slow', 'source-slot-wal-growth'];
+export const SLOW_LOAD = ['full-load-slow'];
+export const ANY_SLOWNESS = [...TARGET_LAG, ...SOURCE_LAG, ...SLOW_LOAD, 'latency-unexplained'];

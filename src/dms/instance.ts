@@ -23,3 +23,9 @@ export function capacity(instanceClass: string): { cpus: number; memoryBytes: nu
   const perCpu = gbPerCpu[family] ?? gbPerCpu[family.charAt(0)];
   return cpus && perCpu ? { cpus, memoryBytes: cpus * perCpu * GB } : undefined;
 }
+
+const baselines: Record<string, number> = { micro: 10, small: 20, medium: 20, large: 30 };
+
+/** The CPU percentage that a burstable class can keep up. Undefined for other classes. */
+export const burstBaseline = (instanceClass: string): number | undefined =>
+  baselines[/^dms\.t\w+\.(\w+)$/.exec(instanceClass)?.[1] ?? ''];

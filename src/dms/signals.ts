@@ -7,18 +7,19 @@ import { duration, MINUTE, SECOND, seconds } from './units.ts';
 export interface Reading {
   value: number;
   at: number;
-  /** The least-squares slope of the last few minutes. Undefined with a single point. */
+  /** The slope of the last few minutes. Undefined with a single point. */
   perMinute?: number;
 }
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
 
-function slope(series: Series): number | undefined {
-  if (series.length < 2) return undefined;
-  const middle = sum(series.map(({ at }) => at)) / series.length;
-  const points = series.map(({ at, value }) => ({ x: (at - middle) / MINUTE, value }));
-  return sum(points.map(({ x, value }) => x * value)) / sum(points.map(({ x }) => x * x));
-}
+/** The lower of the two middle values, where there are two. */
+export const median = (values: number[]): number | undefined =>
+  values.toSorted((a, b) => a - b)[Math.floor((values.length - 1) / 2)];
+
+/** The median of the slopes between all pairs of points, so that one spike does not make a trend. */
+const slope = (series: Series): number | undefined =>
+  median(series.flatMap((a, index) => series.slice(index + 1).map((b) => ((b.value - a.value) * MINUTE) / (b.at - a.at))));
 
 /** The newest point of a series, unless it is too old to speak for the present. */
 export function latest(series: Series, now: number): Reading | undefined {

@@ -14,3 +14,17 @@ export const STEADY_SECONDS_PER_MINUTE = 2;
 
 /** A stopped Serverless replication is deprovisioned after this long, and cannot resume. */
 export const SERVERLESS_STOP_LIMIT = 48 * HOUR;
+
+/** A CPU, or Serverless capacity, that is used this much has no room left. */
+export const SATURATED_PERCENT = 90;
+/** An instance with less than this share of its memory free is short of it. */
+export const LEAST_FREE_MEMORY = 0.05;
+/** DMS stops reading the source once less than this share of the instance's disk is free. */
+export const LEAST_FREE_DISK = 0.1;
+/** Disks that take longer than this many seconds for a read or a write are overloaded. */
+export const SLOW_DISK_SECONDS = 0.02;
+
+/** A load is slow when each slot moves fewer rows than this a second, and fewer KB. Healthy slots move several times that. */
+export const SLOW_SLOT = { rows: 1000, kilobytes: 1024 };
+/** A load is not judged before it has run this long. */
+export const LOAD_SETTLES_IN = 10 * MINUTE;

@@ -240,7 +240,7 @@ export const mappingChecks: Check<Setup>[] = [
   },
   {
     id: 'mapping-rule-name-repeated',
-    severity: 'warning',
+    severity: 'info',
     title: 'Two mapping rules have the same name',
     find: (setup) =>
       repeats(setup, (rule) => isGiven(rule['rule-name']) && String(rule['rule-name'])).map(

@@ -33,9 +33,10 @@ function expected({ default: usual, choices, min = 0, max = Infinity, path }: Se
 
 /** A key that is not catalogued may be newer than the catalogue, so only a near miss counts. */
 function meant(path: string): Setting | undefined {
-  const name = shortName(path).toLowerCase();
   const isOurs = (setting: Setting) => distance(setting.path.toLowerCase(), path.toLowerCase()) <= 2;
-  return catalogue.find(isOurs) ?? (path.split('.').length <= 2 ? findSetting(name) : undefined);
+  const section = path.slice(0, path.lastIndexOf('.') + 1);
+  const isInKnownSection = catalogue.some((setting) => setting.path.startsWith(section));
+  return catalogue.find(isOurs) ?? (isInKnownSection ? findSetting(shortName(path)) : undefined);
 }
 
 const limitsLobs = (settings: Settings) =>

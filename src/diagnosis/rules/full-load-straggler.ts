@@ -1,28 +1,33 @@
-import { phase } from '../../dms/phase.ts';
-import { fullName, inState } from '../../dms/tables.ts';
-import { count, duration, MINUTE, plural } from '../../dms/units.ts';
-import type { Rule } from '../rule.ts';
+import { sum } from '../../dms/signals.ts';
+import { fullName } from '../../dms/tables.ts';
+import { LOAD_SETTLES_IN } from '../../dms/thresholds.ts';
+import { count, duration, plural, HOUR } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
 
-const ALONE_FOR = 10 * MINUTE;
+const MOST_STRAGGLERS = 2;
+/** A task of one table has nothing to be compared with, so it is given longer. */
+const LONE_TABLE = HOUR;
 
 export const fullLoadStraggler: Rule = {
   id: 'full-load-straggler',
-  check({ task, tables: { value: tables = [] }, at }) {
-    const [straggler, ...others] = inState(tables, 'loading', 'queued');
-    const loaded = inState(tables, 'loaded');
-    if (phase(task) !== 'loading' || !straggler?.loadStartedAt || others.length > 0 || loaded.length === 0)
-      return undefined;
-    const alone =
-      at - loaded.reduce((last, table) => Math.max(last, table.loadFinishedAt ?? 0), straggler.loadStartedAt);
-    if (alone < ALONE_FOR) return undefined;
+  about: 'One or two unsplit tables have loaded alone for ten minutes after the rest, or for an hour if there is no other.',
+  check({ load, task, source, snapshot: { at } }) {
+    const loaded = task.load?.loaded ?? 0;
+    if (!load || load.queued || load.rate === 0 || load.active.length === 0 || load.active.length > MOST_STRAGGLERS) return undefined;
+    const alone = at - load.lastEvent;
+    if (load.active.some(({ segments }) => segments > 1) || alone < (loaded ? LOAD_SETTLES_IN : LONE_TABLE)) return undefined;
     return {
       severity: 'warning',
-      title: `Full load: everything waits for ${fullName(straggler)}`,
+      confidence: 'certain',
+      title: `Full load: everything waits for ${load.active.map(fullName).join(' and ')}`,
       evidence: [
-        `It has loaded alone for ${duration(alone)}, and is at ${count(straggler.rows)} rows.`,
-        `${plural(loaded.length, 'other table')} finished.`,
+        `Alone for ${duration(alone)}, with one thread to a table, and at ${count(sum(load.active.map(({ rows }) => rows)))} rows.`,
+        loaded && `${plural(loaded, 'other table')} finished.`,
+        load.slots && `${count(load.slots - load.active.length)} of ${plural(load.slots, 'slot')} stand idle.`,
+        source.engine === 'oracle' && 'One long read also risks ORA-01555.',
       ],
       advice: 'More slots will not help one table. Split it with a parallel-load rule; it then loads again from row 0.',
+      fix: { label: 'Plan a split', verb: 'plan' },
     };
   },
 };

@@ -1,30 +1,29 @@
-import { phase } from '../../dms/phase.ts';
-import { inForce } from '../../dms/settings/values.ts';
-import { reading } from '../../dms/signals.ts';
-import { plural } from '../../dms/units.ts';
-import type { Rule } from '../rule.ts';
+import { MOST_SLOTS } from '../../dms/sizing.ts';
+import { count, plural } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
 
-const MOST_SLOTS = 49;
 const IDLE_CPU_PERCENT = 60;
+const AIM_CPU_PERCENT = 80;
 
 export const fullLoadTooFewSlots: Rule = {
   id: 'full-load-too-few-slots',
-  check(snapshot) {
-    const { task, settings } = snapshot;
-    const cpu = reading(snapshot, 'instanceCpu');
-    if (phase(task) !== 'loading' || !task.load || !settings.value || !cpu || cpu.value > IDLE_CPU_PERCENT)
-      return undefined;
-    const slots = Number(inForce(settings.value, 'MaxFullLoadSubTasks'));
-    if (slots >= MOST_SLOTS || task.load.loading < slots || task.load.queued < slots) return undefined;
-    const more = Math.min(MOST_SLOTS, slots * 2);
+  about: "Every slot is in use, as many tables again are queued, and the instance's CPU is at 60% or less.",
+  check({ load, level, source, target, memoryLow }) {
+    const cpu = level('instanceCpu') ?? level('capacityUsed');
+    if (!load?.settled || !load.slots || !load.rate || cpu === undefined || cpu > IDLE_CPU_PERCENT) return undefined;
+    const { slots, queued, active, slotsInUse } = load;
+    if (slots >= MOST_SLOTS || slotsInUse < slots || queued < slots || active.some(({ segments }) => segments >= slots)) return undefined;
+    if (source.saturated || target.saturated || memoryLow) return undefined;
+    const more = Math.min(MOST_SLOTS, Math.max(8, slots * 2), Math.ceil((slots * AIM_CPU_PERCENT) / Math.max(1, cpu)));
     return {
       severity: 'warning',
+      confidence: load.slow ? 'possible' : 'likely',
       title: 'Full load: tables queue for a slot while the instance idles',
-      evidence: [
-        `All of ${plural(slots, 'slot')} in use, ${plural(task.load.queued, 'table')} queued, and CPU at ${Math.round(cpu.value)}%.`,
-      ],
+      evidence: [`All of ${plural(slots, 'slot')} in use, ${plural(queued, 'table')} queued, and the instance ${count(cpu)}% busy.`],
+      confirm: 'Both databases should have CPU and connections to spare.',
       advice: 'Each slot is one more query on the source. Changing this restarts the tables that are loading now.',
       fix: { label: `Load ${more} tables at once`, settings: { 'FullLoadSettings.MaxFullLoadSubTasks': more } },
     };
   },
+  clears: ({ load }) => load?.queued === 0 && 'Too few slots: no table is queued.',
 };

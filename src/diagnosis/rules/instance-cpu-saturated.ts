@@ -1,28 +1,18 @@
-import { phase } from '../../dms/phase.ts';
-import { reading } from '../../dms/signals.ts';
-import { isRunning } from '../../dms/task.ts';
-import { plural } from '../../dms/units.ts';
-import { present } from '../../view/view.ts';
-import { lagging } from '../lagging.ts';
-import type { Rule } from '../rule.ts';
-
-const SATURATED_PERCENT = 90;
+import { type Rule, ANY_SLOWNESS } from '../rule.ts';
+import { seen } from '../words.ts';
 
 export const instanceCpuSaturated: Rule = {
   id: 'instance-cpu-saturated',
-  check(snapshot, limits) {
-    const cpu = reading(snapshot, 'instanceCpu');
-    const symptom = lagging(snapshot, limits);
-    if (!cpu || cpu.value < SATURATED_PERCENT || !(symptom || phase(snapshot.task) === 'loading')) return undefined;
-    const others = snapshot.siblings.value?.filter(isRunning).length;
-    return {
-      severity: symptom?.severity ?? 'warning',
+  about: "The instance's CPU is at 90% or more while the task lags or loads.",
+  explains: ANY_SLOWNESS,
+  check: ({ cpuSaturated, slow, load, level, instance }) =>
+    cpuSaturated && (slow || load?.settled) && {
+      severity: slow?.severity ?? 'warning',
+      confidence: 'likely',
       title: 'Instance: its CPU is saturated',
-      evidence: present([
-        `CPU is at ${Math.round(cpu.value)}% on ${snapshot.instance.value?.class}.`,
-        others && `${plural(others, 'other task')} running there.`,
-      ]),
+      evidence: [seen(level('instanceCpu'), (cpu) => `CPU is at ${cpu}% on ${instance?.class ?? 'the instance'}.`), slow?.evidence],
+      confirm: 'CPUUtilization should have risen when the task slowed.',
       advice: 'Use a larger class, or move a task to another instance.',
-    };
-  },
+    },
+  clears: ({ level, cpuSaturated }) => !cpuSaturated && seen(level('instanceCpu'), (cpu) => `Instance CPU: ${cpu}%.`),
 };

@@ -1,29 +1,34 @@
-import { reading } from '../../dms/signals.ts';
-import { GB, percent } from '../../dms/units.ts';
-import { present } from '../../view/view.ts';
-import { logged } from '../lagging.ts';
-import type { Rule } from '../rule.ts';
-
-/** DMS stops reading the source once the disk is 90% full. */
-const LEAST_FREE_SHARE = 0.1;
+import { signatureOf } from '../../dms/log-signatures.ts';
+import { phase } from '../../dms/phase.ts';
+import { LEAST_FREE_DISK } from '../../dms/thresholds.ts';
+import { percent } from '../../dms/units.ts';
+import { isPaused } from '../lagging.ts';
+import { type Rule } from '../rule.ts';
+import { size, seen } from '../words.ts';
 
 export const instanceDiskFull: Rule = {
   id: 'instance-disk-full',
-  check(snapshot) {
-    const free = reading(snapshot, 'freeDisk')?.value;
-    const { storageBytes, status } = snapshot.instance.value ?? {};
-    const share = free !== undefined && storageBytes ? free / storageBytes : undefined;
-    const paused = logged(snapshot, 'disk-full');
-    if (!(share === undefined ? paused : share <= LEAST_FREE_SHARE) && status !== 'storage-full') return undefined;
+  about: "10% or less of the instance's disk is free, or its state or the log says that it is full.",
+  explains: ['task-failed', ...ANY_SLOWNESS],
+  check({ level, instance, snapshot, task }) {
+    const [free, total] = [level('freeDisk'), instance?.storageBytes];
+    const share = free !== undefined && total ? free / total : undefined;
+    const paused = isPaused(snapshot, 'disk-full');
+    const stopped = phase(task) === 'failed' && (task.stopCode === 'STOPPED_DUE_TO_LOW_DISK' || signatureOf(task.failure ?? '')?.id === 'disk-full');
+    if (!(share === undefined ? paused : share <= LEAST_FREE_DISK) && instance?.status !== 'storage-full' && !stopped) return undefined;
     return {
       severity: 'critical',
+      confidence: 'certain',
       title: 'Instance: its disk is full, so DMS has paused reading',
-      evidence: present([
-        share !== undefined && `${percent(share)} of ${(storageBytes ?? 0) / GB} GB is free; reading pauses at 10%.`,
-        status === 'storage-full' && 'The instance is in state storage-full.',
+      evidence: [
+        share !== undefined && `${percent(share)} of ${size(total ?? 0)} is free; reading pauses at 10%.`,
+        instance?.status === 'storage-full' && 'The instance is in state storage-full.',
         paused && 'The task log says that reading is paused for lack of disk.',
-      ]),
-      advice: 'Add storage to the instance, and turn off any debug logging.',
+        stopped && 'DMS stopped the task for lack of disk.',
+        level('onDiskForTarget') && seen(level('onDiskForTarget'), (n) => `${n} changes of this task wait on it for the target.`),
+      ],
+      advice: 'Add storage to the instance, and turn off any debug logging. Source lag rises meanwhile, through no fault of the source.',
     };
   },
+  clears: ({ level }) => seen(level('freeDisk'), (_, free) => `Instance disk: ${size(free)} free.`),
 };

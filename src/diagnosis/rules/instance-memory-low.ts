@@ -1,26 +1,28 @@
-import { capacity } from '../../dms/instance.ts';
-import { reading } from '../../dms/signals.ts';
 import { isRunning } from '../../dms/task.ts';
-import { count, MB } from '../../dms/units.ts';
-import type { Rule } from '../rule.ts';
-
-const LEAST_FREE_SHARE = 0.05;
+import { MB } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
+import { size, seen } from '../words.ts';
 
 export const instanceMemoryLow: Rule = {
   id: 'instance-memory-low',
-  check(snapshot) {
-    const free = reading(snapshot, 'freeMemory');
-    const instance = snapshot.instance.value;
-    const total = instance && capacity(instance.class)?.memoryBytes;
-    if (!isRunning(snapshot.task) || !free || !total || free.value / total > LEAST_FREE_SHARE) return undefined;
-    const swap = reading(snapshot, 'swap');
+  about: "5% or less of the instance's memory is free. It is a warning once the instance swaps or the task is slow.",
+  explains: ['out-of-memory', 'task-crashed', ...ANY_SLOWNESS],
+  check({ memoryLow, level, perMinute, instance, task, slow, collapsed }) {
+    if (!memoryLow || !(isRunning(task) || collapsed)) return undefined;
+    const swap = level('swap');
+    const isSwapping = (swap ?? 0) >= 256 * MB || (perMinute('swap') ?? 0) >= 10 * MB;
     return {
-      severity: 'warning',
-      title: 'Instance: it is short of memory',
+      severity: slow?.severity ?? (isSwapping || collapsed ? 'warning' : 'info'),
+      confidence: 'likely',
+      title: `Instance: it is short of memory${isSwapping ? ', and swaps' : ''}`,
       evidence: [
-        `${count(free.value / MB)} MB free on ${instance.class}${swap ? `, with ${count(swap.value / MB)} MB of swap in use` : ''}.`,
+        `${size(level('freeMemory') ?? 0)} free on ${instance?.class}${swap ? `, with ${size(swap)} of swap in use` : ''}.`,
+        seen(level('taskMemory'), (_, used) => `This task uses ${size(used * MB)}.`),
+        slow?.evidence,
       ],
-      advice: 'Use a larger class, or move a task to another instance.',
+      confirm: 'SwapUsage should have risen when the task slowed.',
+      advice: 'Use an r class or a larger one, or move a task to another instance.',
     };
   },
+  clears: ({ level, memoryLow }) => !memoryLow && seen(level('freeMemory'), (_, free) => `Instance memory: ${size(free)} free.`),
 };

@@ -1,15 +1,13 @@
-import { lagging } from '../lagging.ts';
-import type { Rule } from '../rule.ts';
+import { type Rule } from '../rule.ts';
 
 export const latencyUnexplained: Rule = {
   id: 'latency-unexplained',
-  check(snapshot, limits) {
-    const symptom = lagging(snapshot, limits);
-    if (!symptom || symptom.side || symptom.draining) return undefined;
-    return {
-      severity: symptom.severity,
+  about: 'The task is behind, and there is no figure for source lag.',
+  check: ({ lag }) =>
+    lag?.sides.length === 0 && !lag.recovering && {
+      severity: lag.severity,
+      confidence: 'certain',
       title: 'It is behind, and without source lag the side cannot be told',
-      evidence: [symptom.evidence],
-    };
-  },
+      evidence: [lag.evidence],
+    },
 };

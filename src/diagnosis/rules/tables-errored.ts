@@ -1,20 +1,26 @@
 import { fullName, inState } from '../../dms/tables.ts';
-import { plural, some } from '../../dms/units.ts';
-import type { Rule } from '../rule.ts';
+import { isRunning } from '../../dms/task.ts';
+import { count, plural, some } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
+
+/** ReloadTables takes no more at once. */
+const MOST_RELOADS = 10;
 
 export const tablesErrored: Rule = {
   id: 'tables-errored',
-  check({ task, tables }) {
+  about: 'One or more tables are in state "Table error".',
+  check({ task, snapshot: { tables } }) {
     const names = inState(tables.value ?? [], 'errored').map(fullName);
     const errored = Math.max(names.length, task.load?.errored ?? 0);
-    if (errored === 0) return undefined;
-    return {
+    const canReload = isRunning(task) && task.migrationType !== 'cdc' && names.length > 0 && names.length <= MOST_RELOADS;
+    return errored > 0 && {
       severity: 'critical',
+      confidence: 'certain',
       title: `${plural(errored, 'table')} errored and left behind`,
-      evidence: [
-        names.length > 0 ? `In state "Table error": ${some(names)}.` : 'DMS counts them, and did not name them.',
-      ],
+      evidence: [names.length > 0 ? `In state "Table error": ${some(names)}.` : 'DMS counts them, and did not name them.'],
       advice: 'Lag does not count them, and a resume does not retry them. Mend the error in the log, then reload them.',
+      fix: canReload ? { label: `Reload ${plural(errored, 'table')}`, verb: 'reload', tables: names } : undefined,
     };
   },
+  clears: ({ snapshot: { tables } }) => tables.value?.length && `Errored tables: none of ${count(tables.value.length)}.`,
 };

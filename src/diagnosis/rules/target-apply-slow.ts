@@ -1,34 +1,43 @@
-import { inForce } from '../../dms/settings/values.ts';
-import { reading } from '../../dms/signals.ts';
-import { count } from '../../dms/units.ts';
-import { present } from '../../view/view.ts';
-import { lagging, logged } from '../lagging.ts';
-import type { Rule } from '../rule.ts';
+import { count, seconds } from '../../dms/units.ts';
+import { isPaused } from '../lagging.ts';
+import { type Rule } from '../rule.ts';
+import { seen } from '../words.ts';
+
+const hints: Record<string, string> = {
+  mysql: 'Check that the busiest tables have their primary keys, and no triggers, foreign keys or spare indexes.',
+  postgres: 'Check that the busiest tables have their primary keys, and no triggers, foreign keys or spare indexes.',
+  oracle: 'Check keys and triggers on the busiest tables, and waits on redo.',
+  redshift: 'Check the commit queue and locks. Longer batches mean fewer commits: raise BatchApplyTimeoutMin and Max.',
+  s3: 'A file is written after CdcMaxBatchInterval or at CdcMinFileSize, and until then its changes count as lag. Otherwise split the task. Batch apply can lose data here.',
+  kinesis: 'Check the stream for throttled writes, and add shards. Batch apply can lose data here.',
+  kafka: "Check the brokers' load and the topic's partitions. Batch apply can lose data here.",
+};
+const BATCHES = /^(mysql|postgres|oracle|sqlserver|sybase|db2|redshift)$/;
 
 export const targetApplySlow: Rule = {
   id: 'target-apply-slow',
-  check(snapshot, limits) {
-    const symptom = lagging(snapshot, limits);
-    if (symptom?.side !== 'target' || symptom.draining) return undefined;
-    const [read, applied, waiting] = (['readRate', 'applyRate', 'backlog'] as const).map((name) =>
-      reading(snapshot, name),
-    );
-    const oneByOne = snapshot.settings.value && !inForce(snapshot.settings.value, 'BatchApplyEnabled');
+  about: 'A quarter or more of the lag arises after DMS has read the changes, or DMS paused reading to wait for the target.',
+  explains: ['out-of-memory', 'source-slot-wal-growth'],
+  check({ target, lag, level, setting, snapshot }) {
+    const heldBack = lag?.heldBack ?? (level('targetLag') === undefined && isPaused(snapshot, 'swap-files-full'));
+    if (!target.behind && (lag || !heldBack)) return undefined;
+    const [read, applied] = [level('readRate'), level('applyRate')];
+    const oneByOne = setting('BatchApplyEnabled') === false && BATCHES.test(target.engine);
     return {
-      severity: symptom.severity,
+      severity: lag?.severity ?? 'warning',
+      confidence: 'certain',
       title: 'Target side: changes are applied more slowly than they arrive',
-      evidence: present([
-        symptom.evidence,
-        read && applied && `${count(read.value)} rows a second come in, and ${count(applied.value)} are applied.`,
-        waiting?.value && `${count(waiting.value)} changes are waiting.`,
-        logged(snapshot, 'swap-files-full') &&
-          'DMS paused reading to wait for the target, which also raises source lag.',
+      evidence: [
+        lag?.evidence,
+        read !== undefined && seen(applied, (rate) => `${count(read)} rows a second come in, and ${rate} are applied.`),
+        level('backlog') && seen(level('backlog'), (waiting) => `${waiting} changes are waiting.`),
+        heldBack && 'DMS paused reading to wait for the target, which also raises source lag.',
         oneByOne && 'Batch apply is off, so one thread applies one change at a time.',
-      ]),
-      advice: 'Check that the busiest target tables have indexes on their keys, and that nothing locks them.',
-      fix: oneByOne
-        ? { label: 'Turn on batch apply', settings: { 'TargetMetadata.BatchApplyEnabled': true } }
-        : undefined,
+      ],
+      query: 'indexes',
+      advice: hints[target.engine] ?? 'Check that the busiest target tables have indexes on their keys, and that nothing locks them.',
+      fix: oneByOne ? { label: 'Turn on batch apply', settings: { 'TargetMetadata.BatchApplyEnabled': true } } : undefined,
     };
   },
+  clears: ({ lag }) => lag?.source && !lag.sides.includes('target') && `The target: it adds only ${seconds(Math.max(0, lag.target.value - lag.source.value))} to the lag.`,
 };

@@ -1,17 +1,18 @@
 import { phase, whyStopped } from '../../dms/phase.ts';
-import { present } from '../../view/view.ts';
-import type { Rule } from '../rule.ts';
+import { duration } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
 
 export const taskFailed: Rule = {
   id: 'task-failed',
-  check({ task, logs }) {
-    if (phase(task) !== 'failed') return undefined;
-    const error = logs.value?.findings.find(({ id }) => id === 'error');
-    return {
+  about: 'The task is in state failed, or stopped for an error.',
+  explains: ['source-slot-wal-growth'],
+  check: ({ task, snapshot: { at } }) =>
+    phase(task) === 'failed' && {
       severity: 'critical',
+      confidence: 'certain',
       title: 'The task has failed',
-      evidence: present([`DMS says: ${whyStopped(task)}`, error && `First error in its log: ${error.sample}`]),
-      advice: 'Mend the cause, then resume.',
-    };
-  },
+      evidence: [`DMS says: ${whyStopped(task)}`, task.stoppedAt && `It stopped ${duration(at - task.stoppedAt)} ago.`],
+      advice: 'Nothing reaches the target until its cause is mended.',
+      fix: { label: 'Show the log', verb: 'logs' },
+    },
 };

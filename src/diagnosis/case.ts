@@ -1,0 +1,114 @@
+import type { Database } from '../dms/database.ts';
+import type { Endpoint } from '../dms/endpoint.ts';
+import { capacity, type Instance } from '../dms/instance.ts';
+import { type LogFinding, type SignatureId, signatureOf } from '../dms/log-signatures.ts';
+import type { LatencyLimits } from '../dms/migration.ts';
+import { phase } from '../dms/phase.ts';
+import type { Side } from '../dms/settings/endpoint-catalogue.ts';
+import type { Value } from '../dms/settings/setting.ts';
+import { inForce } from '../dms/settings/values.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { hasCdc, hasLoad, neverRan, type Task } from '../dms/task.ts';
+import { LEAST_FREE_MEMORY, SATURATED_PERCENT, SLOW_DISK_SECONDS } from '../dms/thresholds.ts';
+import { MINUTE } from '../dms/units.ts';
+import { type Gauges, gauges } from './gauges.ts';
+import { type Lagging, lagging, type Symptom } from './lagging.ts';
+import { type Loading, loading } from './loading.ts';
+
+/** One end of a task. */
+export interface End extends Gauges {
+  endpoint?: Endpoint;
+  /** Empty when the endpoint could not be seen. */
+  engine: string;
+  database?: Database;
+  /** RDS shows its CPU or its disks at their limit. */
+  saturated: boolean;
+  /** The lag arises on this side, and is not clearing by itself. */
+  behind?: Symptom;
+}
+
+/** A Snapshot with the signs that the rules share worked out, once. Its gauges are DMS's own metrics. */
+export interface Case extends Gauges, Record<Side, End> {
+  snapshot: Snapshot;
+  task: Task;
+  instance?: Instance;
+  /** Undefined when the settings could not be seen. */
+  setting(name: string): Value | undefined;
+  /** Lines of this kind from the last quarter of an hour. */
+  logged(id: SignatureId): LogFinding | undefined;
+  lag?: Lagging;
+  load?: Loading;
+  /** Lag that is not clearing, or a slow load. */
+  slow?: Symptom;
+  /** A load is under way or still to come. */
+  willLoad: boolean;
+  replicates: boolean;
+  /** It failed for lack of memory or disk, or for no stated reason. The gauges then show the minutes before. */
+  collapsed: boolean;
+  cpuSaturated: boolean;
+  /** As a share of the class's memory. */
+  freeMemory?: number;
+  memoryLow: boolean;
+}
+
+const RECENT = 15 * MINUTE;
+
+function hasCollapsed(task: Task): boolean {
+  const id = signatureOf(task.failure ?? '')?.id;
+  return phase(task) === 'failed' && (id === 'out-of-memory' || id === 'task-crashed' || /LOW_/.test(task.stopCode ?? ''));
+}
+
+/** The task as it was just before it stopped, when what led up to that can still be seen. */
+function lastAlive(snapshot: Snapshot): Snapshot {
+  const { task } = snapshot;
+  return { ...snapshot, at: task.stoppedAt ?? snapshot.at, task: { ...task, status: 'running' } };
+}
+
+export function openCase(snapshot: Snapshot, limits: LatencyLimits): Case {
+  const { task, settings, endpoints, databases, logs } = snapshot;
+  const collapsed = hasCollapsed(task);
+  const alive = collapsed ? lastAlive(snapshot) : snapshot;
+  const dms = gauges(snapshot.metrics.value, alive.at);
+  const behind = lagging(alive, dms, limits);
+  const lag = behind && collapsed ? { ...behind, severity: 'critical' as const, evidence: `Before it failed: ${behind.evidence}` } : behind;
+  const unrelieved = lag?.recovering ? undefined : lag;
+  const load = loading(snapshot, dms);
+
+  function end(side: Side): End {
+    const [endpoint, database] = [endpoints.value?.[side], databases.value?.[side]];
+    const rds = gauges(database?.metrics, snapshot.at);
+    const slowest = Math.max(rds.level('readLatency') ?? 0, rds.level('writeLatency') ?? 0);
+    return {
+      ...rds,
+      endpoint,
+      engine: endpoint?.engine ?? '',
+      database,
+      saturated: (rds.level('databaseCpu') ?? 0) >= SATURATED_PERCENT || slowest >= SLOW_DISK_SECONDS,
+      behind: unrelieved?.sides.includes(side) ? unrelieved : undefined,
+    };
+  }
+
+  const instance = snapshot.instance.value;
+  const [free, memory] = [dms.level('freeMemory'), instance && capacity(instance.class)?.memoryBytes];
+  const freeMemory = free !== undefined && memory ? free / memory : undefined;
+  return {
+    ...dms,
+    snapshot,
+    task,
+    instance,
+    source: end('source'),
+    target: end('target'),
+    setting: (name) => settings.value && inForce(settings.value, name),
+    logged: (id) =>
+      logs.value?.findings.find((each) => each.id === id && each.lastAt >= Math.max(alive.at - RECENT, task.startedAt ?? 0)),
+    lag,
+    load,
+    slow: unrelieved ?? load?.slow,
+    willLoad: hasLoad(task) && (neverRan(task) || Boolean(load) || !task.loadFinishedAt && task.load?.percent !== 100),
+    replicates: hasCdc(task),
+    collapsed,
+    cpuSaturated: (dms.level('instanceCpu') ?? 0) >= SATURATED_PERCENT,
+    freeMemory,
+    memoryLow: freeMemory !== undefined && freeMemory <= LEAST_FREE_MEMORY,
+  };
+}

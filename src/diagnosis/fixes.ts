@@ -1,0 +1,38 @@
+import { endpointSetting } from '../dms/endpoint.ts';
+import { findSetting } from '../dms/settings/catalogue.ts';
+import { newConflicts } from '../dms/settings/conflicts.ts';
+import { endpointSettingsFor } from '../dms/settings/endpoint-catalogue.ts';
+import { inForce } from '../dms/settings/values.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { queriesFor } from '../dms/sql/queries.ts';
+import { present } from '../view/view.ts';
+import type { Finding, Fix } from './finding.ts';
+
+/** The fix with the ways in which it can lose data, or nothing if the catalogue forbids it here or it changes nothing. */
+function vetted(fix: Fix, { settings, endpoints }: Snapshot): Fix | undefined {
+  if ('verb' in fix) return fix;
+  if (!settings.value || !endpoints.value) return undefined;
+  const endpoint = fix.side && endpoints.value[fix.side];
+  const changes = Object.entries(fix.settings).map(([name, to]) =>
+    endpoint
+      ? { to, from: endpointSetting(endpoint, name), setting: endpointSettingsFor(endpoint.side, endpoint.engine).find(({ path }) => path === name) }
+      : { to, from: inForce(settings.value, name), setting: findSetting(name) },
+  );
+  const isForbidden =
+    changes.some(({ setting, to }) => !setting || setting.fixed || Number(to) > (setting.max ?? Infinity)) ||
+    (!endpoint && newConflicts(settings.value, fix.settings, endpoints.value.target.engine).length > 0);
+  if (isForbidden || changes.every(({ from, to }) => from === to)) return undefined;
+  const risks = present(changes.map(({ setting, to, from }) => from !== undefined && setting?.risk?.(to, from)));
+  return { ...fix, risk: risks.join(' ') || undefined };
+}
+
+/** A finding with only the fix and the query that exist for this task's engines. */
+export function offered(finding: Finding, snapshot: Snapshot): Finding {
+  const { fix, query } = finding;
+  const endpoints = snapshot.endpoints.value;
+  return {
+    ...finding,
+    fix: fix && vetted(fix, snapshot),
+    query: query && endpoints && queriesFor(query, endpoints) ? query : undefined,
+  };
+}

@@ -1,0 +1,22 @@
+import { sides } from '../../dms/database.ts';
+import { isRunning } from '../../dms/task.ts';
+import { type Rule, type Verdict } from '../rule.ts';
+
+export const connectionTestFailed: Rule = {
+  id: 'connection-test-failed',
+  about: "An endpoint's latest connection test failed. While the task runs, that is only worth knowing.",
+  check: ({ snapshot: { connections }, task }) =>
+    sides.flatMap((side): Verdict[] => {
+      const { status, failure } = connections.value?.[side] ?? {};
+      if (status !== 'failed') return [];
+      return [{
+        severity: isRunning(task) ? 'info' : 'critical',
+        confidence: 'certain',
+        title: `The ${side} endpoint failed its connection test`,
+        evidence: [`DMS says: ${failure ?? 'nothing more'}`],
+        advice: 'DMS will not start the task until a test passes.',
+      }];
+    }),
+  clears: ({ snapshot: { connections } }) =>
+    sides.every((side) => connections.value?.[side].status === 'successful') && 'Connections: both tests passed.',
+};

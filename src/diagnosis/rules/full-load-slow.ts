@@ -1,0 +1,17 @@
+import { fullName } from '../../dms/tables.ts';
+import { some, MB } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
+
+export const fullLoadSlow: Rule = {
+  id: 'full-load-slow',
+  about: 'After ten minutes, each slot moves under 1,000 rows and under 1 MB a second.',
+  check: ({ load }) =>
+    load?.slow && {
+      severity: load.slow.severity,
+      confidence: 'certain',
+      title: 'Full load: each slot moves few rows',
+      evidence: [load.slow.evidence, load.active.length > 0 && `Loading: ${some(load.active.map(fullName), 3)}.`],
+      query: 'indexes',
+      advice: "Check for indexes and triggers on the target. Test the bandwidth by copying a file from the source to EC2 in DMS's subnet.",
+    },
+};

@@ -1,0 +1,30 @@
+import { count, KB } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
+import { suspect } from '../words.ts';
+
+const INLINE_KB = 32;
+const LOOKUP_PACE = 500;
+
+export const fullLobModeSlow: Rule = {
+  id: 'full-lob-mode-slow',
+  about: 'Full LOB mode is on. Likely when the load is slow with no inline size, or the target applies under 500 rows a second.',
+  explains: [...TARGET_LAG, ...SLOW_LOAD],
+  check({ setting, load, target, level }) {
+    if (!setting('SupportLobs') || !setting('FullLobMode')) return undefined;
+    const inline = Number(setting('InlineLobMaxSize'));
+    const fits = load ? inline === 0 : (level('applyRate') ?? 0) < LOOKUP_PACE;
+    return suspect(load?.slow ?? target.behind, fits ? 'likely' : 'possible', {
+      title: 'Full LOB mode fetches each LOB with a query of its own',
+      evidence: [
+        `FullLobMode is on, in chunks of ${setting('LobChunkSize')} KB${inline ? `; up to ${count(inline)} KB loads inline` : ''}.`,
+        target.behind && 'These lookups run on the source, yet count as target lag.',
+      ],
+      query: 'lobs',
+      advice: 'Inline mode loads small LOBs in bulk and cuts nothing. Limited mode is faster for changes too, but cuts what is over its limit.',
+      fix: load && inline === 0
+        ? { label: `Load LOBs up to ${INLINE_KB} KB inline`, settings: { 'TargetMetadata.InlineLobMaxSize': INLINE_KB } }
+        : { label: 'Plan the LOB settings', verb: 'plan' },
+    });
+  },
+  clears: ({ setting }) => setting('FullLobMode') === false && 'LOB lookups: full LOB mode is off.',
+};

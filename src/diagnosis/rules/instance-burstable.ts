@@ -1,0 +1,23 @@
+import { burstBaseline } from '../../dms/instance.ts';
+import { count } from '../../dms/units.ts';
+import { type Rule } from '../rule.ts';
+import { suspect } from '../words.ts';
+
+export const instanceBurstable: Rule = {
+  id: 'instance-burstable',
+  about: 'The instance is of a t class. Likely when the task is slow and the CPU sits at the baseline of the class.',
+  explains: ['instance-cpu-saturated', ...ANY_SLOWNESS],
+  check({ instance, level, slow }) {
+    const baseline = instance && burstBaseline(instance.class);
+    if (!baseline) return undefined;
+    const cpu = level('instanceCpu');
+    const ratio = (cpu ?? baseline) / baseline;
+    const isHeld = cpu !== undefined && ratio > 0.85 && ratio < 1.15;
+    return suspect(ratio > 0.85 && slow, isHeld ? 'likely' : 'possible', {
+      title: `Instance: ${instance.class} is a burstable class, too small for steady work`,
+      evidence: [`It earns CPU credit for ${baseline}% use${cpu === undefined ? '' : `, and is at ${count(cpu)}%`}.`],
+      confirm: 'A CPU chart that drops to a flat line at that level shows spent credit.',
+      advice: 'Use a c or r class.',
+    });
+  },
+};
