@@ -1,15 +1,14 @@
 import { z } from 'zod';
-import { type Diagnosis, diagnose, diagnosisParts } from '../src/diagnosis/diagnose.ts';
-import type { Finding } from '../src/diagnosis/rule.ts';
-import { dataAge, fixButton, lagChart } from '../src/diagnosis/views.ts';
-import type { OwnedTask } from '../src/dms/migration.ts';
-import { isReplicating, phase, phaseInWords } from '../src/dms/phase.ts';
-import { lag, lagInWords } from '../src/dms/signals.ts';
+import { whyView } from '../src/diagnosis/answer.ts';
+import { diagnose, diagnosisParts } from '../src/diagnosis/diagnose.ts';
+import { MOST_SNAPSHOT_BYTES, readSnapshot } from '../src/diagnosis/snapshot-file.ts';
+import type { Migration, OwnedTask } from '../src/dms/migration.ts';
 import type { Snapshot } from '../src/dms/snapshot.ts';
-import { buttons, cannotSee, list, note, present, type Tone, text, type View, view } from '../src/view/view.ts';
-import { type Context, readCommand, snapshotOf } from './command.ts';
+import { type Context, type Reply, readCommand, terminalCommand } from './command.ts';
+import { examine } from './examine.ts';
 import { rate } from './rate.ts';
 import { matching, named, noSuchTask, type Scope, select } from './scope.ts';
+import { Refusal } from '../src/dms/refusal.ts';
 
 const FILLER = new Set(
   `a all am are behind being broken did does down everything failed failing falling go going has high is isn't it it's its
@@ -32,64 +31,38 @@ async function worstOf(context: Context, tasks: OwnedTask[]): Promise<OwnedTask 
   return (tasks.length > 1 ? await rate(context, tasks) : tasks)[0];
 }
 
-function verdict(snapshot: Snapshot, findings: Finding[]): [Tone, string] {
-  const { task } = snapshot;
-  const [cause] = findings;
-  if (cause)
-    return [
-      findings.some(({ severity }) => severity === 'critical') ? 'critical' : cause.severity,
-      `${task.name} · ${cause.title}`,
-    ];
-  if (!isReplicating(task))
-    return [
-      phase(task) === 'loading' ? 'busy' : 'info',
-      `${task.name} is ${phaseInWords(task)}, and no fault was found`,
-    ];
-  return lag(snapshot).target
-    ? ['good', `${task.name} is healthy`]
-    : ['warning', `Cannot tell how ${task.name} is doing`];
+function answer(snapshot: Snapshot, migration?: Migration): Reply {
+  const diagnosis = diagnose(snapshot, migration?.alerts.latency);
+  return { data: { task: snapshot.task.name, ...diagnosis }, view: whyView(snapshot, diagnosis, migration?.logRetention) };
 }
 
-function whyView(snapshot: Snapshot, { findings, unknown }: Diagnosis): View {
-  const [cause, ...others] = findings;
-  const { source, target } = lag(snapshot);
-  return view(
-    ...verdict(snapshot, findings),
-    text(...(cause?.evidence ?? [target && `Target lag ${lagInWords(target)}; source lag ${lagInWords(source)}.`])),
-    text(cause?.advice && [{ strong: 'Next: ' }, cause.advice]),
-    list(
-      ...others.map(({ severity, title, evidence, advice }) => ({
-        tone: severity,
-        title: { strong: title },
-        lines: present([...evidence, advice]),
-      })),
-    ),
-    isReplicating(snapshot.task) && lagChart(snapshot),
-    cannotSee(unknown),
-    note(dataAge([snapshot])),
-    buttons(
-      fixButton(
-        snapshot.task.name,
-        findings.find(({ fix }) => fix),
-      ),
-    ),
-  );
+async function explain(words: string[], context: Context): Promise<Reply> {
+  const scope = await context.scope();
+  const worst = await worstOf(context, tasksAskedAbout(scope, words));
+  if (!worst) throw noSuchTask(scope, undefined);
+  return answer(await examine(context, worst.task, diagnosisParts), worst.migration);
 }
 
-export const why = readCommand({
+const definition = {
   name: 'why',
   usage: '[task]',
   summary: 'Why a task is slow or stuck, with the evidence',
   details: 'With no task, it explains the one that is worst off. Plain words work too.',
   examples: ['why is it slow?', 'why orders-2'],
-  who: 'anyone',
+  who: 'anyone' as const,
   args: z.array(z.string()),
-  async run(words, context) {
-    const scope = await context.scope();
-    const worst = await worstOf(context, tasksAskedAbout(scope, words));
-    if (!worst) throw noSuchTask(scope, undefined);
-    const snapshot = await snapshotOf(context, worst.task, diagnosisParts);
-    const diagnosis = diagnose(snapshot, worst.migration?.alerts.latency);
-    return { data: { task: worst.task.name, ...diagnosis }, view: whyView(snapshot, diagnosis) };
+};
+
+export const why = readCommand({ ...definition, run: explain });
+
+export const terminalWhy = terminalCommand({
+  ...definition,
+  usage: '[task | --snapshot FILE]',
+  details: `${definition.details} With --snapshot, it reads what \`snapshot\` wrote, and needs no AWS.`,
+  options: { snapshot: { type: 'string' } },
+  async run(words, context, { snapshot: file }) {
+    if (file === undefined) return explain(words, context);
+    if (words.length > 0) throw new Refusal('A snapshot holds one task, so give a task or --snapshot, not both.');
+    return answer(readSnapshot(await context.readFile(file, MOST_SNAPSHOT_BYTES), file));
   },
 });

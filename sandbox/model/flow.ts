@@ -5,6 +5,7 @@ import { setting } from './settings.ts';
 import { applySpeed, captureSpeed, isOn, loadSpeed, lobsOverflow, number, segmentsOf, tuning } from './speeds.ts';
 import type { Task } from './task.ts';
 import { BYTES_A_CHANGE, backlog, type Demands, type Usage } from './usage.ts';
+import { changesBetween, reach, writtenBetween } from './writes.ts';
 
 const SWAP_LIMIT = GB;
 const LOG_SWITCH = 15 * MINUTE;
@@ -84,8 +85,7 @@ function complain(task: Task, busiest: Table, now: number): void {
 function replicate(task: Task, step: Step): Pick<Task['flow'], 'read' | 'applied' | 'paused'> {
   const { ms, now, pace, used, asked } = step;
   const { source, tables, rates } = task.is;
-  const advance = (from: number, rate: number, limit: number) =>
-    rates.changes > 0 ? Math.min(limit, from + (ms * rate * pace) / rates.changes) : limit;
+  const advance = (from: number, rate: number, limit: number) => reach(task, from, (ms / SECOND) * rate * pace, limit);
   const pause =
     (used.disk > 0.9 && 'Total disk usage exceeded the limit 90%') ||
     (task.stage === 'cdc' &&
@@ -100,13 +100,13 @@ function replicate(task: Task, step: Step): Pick<Task['flow'], 'read' | 'applied
   if (!pause) task.readUpTo = advance(readUpTo, captureSpeed(task, asked), readable);
   if (task.stage !== 'load') task.appliedUpTo = advance(appliedUpTo, applySpeed(task, asked), task.readUpTo - SECOND);
 
-  const rate = (span: number) => (Math.max(0, span) / ms) * rates.changes;
+  const rate = (from: number, to: number) => changesBetween(task, from, to) / (ms / SECOND);
   const [busiest] = tables;
-  if (busiest) busiest.changes += (rate(task.readUpTo - readUpTo) * ms) / SECOND;
+  for (const { table, rows } of writtenBetween(task, readUpTo, task.readUpTo)) if (table) table.changes += rows;
   if (busiest && task.stage !== 'load' && rates.changes > 0 && now % MINUTE === 0) complain(task, busiest, now);
   return {
-    read: rate(task.readUpTo - readUpTo),
-    applied: rate(task.appliedUpTo - appliedUpTo),
+    read: rate(readUpTo, task.readUpTo),
+    applied: rate(appliedUpTo, task.appliedUpTo),
     paused: Boolean(pause),
   };
 }
@@ -137,7 +137,9 @@ function moveOn(task: Task, now: number, { stops }: Quirks): void {
 export function flow(task: Task, ms: number, now: number, around: Pick<Step, 'used' | 'asked'>, quirks: Quirks): void {
   const { cpu, cpuLimit, memory } = around.used;
   const step = { ...around, ms, now, pace: Math.min(1, cpuLimit / cpu) * (memory > 1 ? 0.3 : 1) };
-  const loaded = task.stage === 'load' ? (load(task, step) / ms) * SECOND : 0;
+  const isLoading =
+    task.stage === 'load' || task.is.tables.some(({ state }) => ['Before load', 'Full load'].includes(state));
+  const loaded = isLoading ? (load(task, step) / ms) * SECOND : 0;
   task.flow = { ...task.flow, ...(task.is.type !== 'full-load' && replicate(task, step)), loaded };
   validate(task);
   moveOn(task, now, quirks);

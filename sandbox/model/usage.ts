@@ -1,13 +1,14 @@
 // What tasks ask of the machines that they share.
-import { MINUTE, SECOND } from '../clocks.ts';
+import { MINUTE } from '../clocks.ts';
 import { type Endpoint, GB, type Instance } from './resources.ts';
 import { setting } from './settings.ts';
 import type { Task } from './task.ts';
+import { changesBetween } from './writes.ts';
 
 export const BYTES_A_CHANGE = 200;
 const ROWS_A_CPU = 20_000;
 
-export const backlog = (task: Task): number => ((task.readUpTo - task.appliedUpTo) / SECOND) * task.is.rates.changes;
+export const backlog = (task: Task): number => changesBetween(task, task.appliedUpTo, task.readUpTo);
 
 const total = <T>(items: T[], each: (item: T) => number) => items.reduce((sum, item) => sum + each(item), 0);
 

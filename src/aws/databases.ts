@@ -4,7 +4,6 @@ import {
   type DBInstance,
   DescribeDBClustersCommand,
   DescribeDBInstancesCommand,
-  type RDSClient,
 } from '@aws-sdk/client-rds';
 import { awsHost, type Database, type Databases, sides } from '../dms/database.ts';
 import type { Endpoint, Endpoints } from '../dms/endpoint.ts';
@@ -22,7 +21,7 @@ interface Fleet {
 }
 
 /** Listed whole and matched by address: a name alone could be that of another account's database. */
-async function describeFleet({ rds }: Clients & { rds: RDSClient }): Promise<Fleet> {
+async function describeFleet({ rds }: Clients): Promise<Fleet> {
   const [instances, clusters] = await Promise.all([
     allPages('rds:DescribeDBInstances', async ({ Marker }) => {
       const page = await rds.send(new DescribeDBInstancesCommand({ Marker }));
@@ -77,7 +76,7 @@ function locate({ instances, clusters }: Fleet, host: string): { database: Datab
 
 /** Gives a reader that many tasks can share: each database is looked up, and its metrics paid for, once. */
 export function databaseReader(
-  clients: Clients & { rds: RDSClient },
+  clients: Clients,
   names: MetricName[],
   from: number,
   to: number,

@@ -55,7 +55,9 @@ const RECENT = 15 * MINUTE;
 
 function hasCollapsed(task: Task): boolean {
   const id = signatureOf(task.failure ?? '')?.id;
-  return phase(task) === 'failed' && (id === 'out-of-memory' || id === 'task-crashed' || /LOW_/.test(task.stopCode ?? ''));
+  return (
+    phase(task) === 'failed' && (id === 'out-of-memory' || id === 'task-crashed' || /LOW_/.test(task.stopCode ?? ''))
+  );
 }
 
 /** The task as it was just before it stopped, when what led up to that can still be seen. */
@@ -70,7 +72,10 @@ export function openCase(snapshot: Snapshot, limits: LatencyLimits): Case {
   const alive = collapsed ? lastAlive(snapshot) : snapshot;
   const dms = gauges(snapshot.metrics.value, alive.at);
   const behind = lagging(alive, dms, limits);
-  const lag = behind && collapsed ? { ...behind, severity: 'critical' as const, evidence: `Before it failed: ${behind.evidence}` } : behind;
+  const lag =
+    behind && collapsed
+      ? { ...behind, severity: 'critical' as const, evidence: `Before it failed: ${behind.evidence}` }
+      : behind;
   const unrelieved = lag?.recovering ? undefined : lag;
   const load = loading(snapshot, dms);
 
@@ -100,11 +105,14 @@ export function openCase(snapshot: Snapshot, limits: LatencyLimits): Case {
     target: end('target'),
     setting: (name) => settings.value && inForce(settings.value, name),
     logged: (id) =>
-      logs.value?.findings.find((each) => each.id === id && each.lastAt >= Math.max(alive.at - RECENT, task.startedAt ?? 0)),
+      logs.value?.findings.find(
+        (each) => each.id === id && each.lastAt >= Math.max(alive.at - RECENT, task.startedAt ?? 0),
+      ),
     lag,
     load,
     slow: unrelieved ?? load?.slow,
-    willLoad: hasLoad(task) && (neverRan(task) || Boolean(load) || !task.loadFinishedAt && task.load?.percent !== 100),
+    willLoad:
+      hasLoad(task) && (neverRan(task) || Boolean(load) || (!task.loadFinishedAt && task.load?.percent !== 100)),
     replicates: hasCdc(task),
     collapsed,
     cpuSaturated: (dms.level('instanceCpu') ?? 0) >= SATURATED_PERCENT,

@@ -50,7 +50,12 @@ function applyRules(facts: Case): Pick<Diagnosis, 'findings' | 'ruledOut'> {
       ...finding,
       follows: ranked
         .slice(0, index)
-        .find((earlier) => earlier.finding.severity !== 'info' && !isGuess(earlier.finding) && earlier.rule.explains?.includes(rule.id))?.finding.id,
+        .find(
+          (earlier) =>
+            earlier.finding.severity !== 'info' &&
+            !isGuess(earlier.finding) &&
+            earlier.rule.explains?.includes(rule.id),
+        )?.finding.id,
     })),
     ruledOut: present(results.map(({ rule, verdicts }) => verdicts.length === 0 && rule.clears?.(facts))),
   };
@@ -62,7 +67,9 @@ function outlook({ lag: behind, load, task, collapsed }: Case): string | undefin
     return `About ${duration((load.elapsed * (100 - done)) / done)} of the load is left, by DMS's rough estimate of ${done}%.`;
   if (collapsed || behind?.target.perMinute === undefined) return undefined;
   const time = catchUpTime(behind.target);
-  return time === undefined ? 'It will not catch up at this rate.' : `It catches up in about ${duration(time)} at this rate.`;
+  return time === undefined
+    ? 'It will not catch up at this rate.'
+    : `It catches up in about ${duration(time)} at this rate.`;
 }
 
 function gaps({ snapshot, task, load }: Case): string[] {
@@ -86,7 +93,11 @@ const lintOf = ({ settings, mappings, endpoints, task }: Snapshot): Finding[] =>
     migrationType: task.migrationType,
   });
 
-function examine(snapshot: Snapshot, limits: LatencyLimits, combine: (found: Finding[], setup: Finding[]) => Finding[]): Diagnosis {
+function examine(
+  snapshot: Snapshot,
+  limits: LatencyLimits,
+  combine: (found: Finding[], setup: Finding[]) => Finding[],
+): Diagnosis {
   const facts = openCase(snapshot, limits);
   const { findings, ruledOut } = applyRules(facts);
   return {
@@ -99,7 +110,10 @@ function examine(snapshot: Snapshot, limits: LatencyLimits, combine: (found: Fin
 
 /** Why a task is slow, stuck or losing data. Configuration alone is never more than `info` here. */
 export const diagnose = (snapshot: Snapshot, limits: LatencyLimits = defaultLatencyLimits): Diagnosis =>
-  examine(snapshot, limits, (found, setup) => [...found, ...setup.map((finding) => ({ ...finding, severity: 'info' as const }))]);
+  examine(snapshot, limits, (found, setup) => [
+    ...found,
+    ...setup.map((finding) => ({ ...finding, severity: 'info' as const })),
+  ]);
 
 export const preflightParts: PartName[] = [...diagnosisParts, 'assessment'];
 

@@ -15,7 +15,11 @@ function vetted(fix: Fix, { settings, endpoints }: Snapshot): Fix | undefined {
   const endpoint = fix.side && endpoints.value[fix.side];
   const changes = Object.entries(fix.settings).map(([name, to]) =>
     endpoint
-      ? { to, from: endpointSetting(endpoint, name), setting: endpointSettingsFor(endpoint.side, endpoint.engine).find(({ path }) => path === name) }
+      ? {
+          to,
+          from: endpointSetting(endpoint, name),
+          setting: endpointSettingsFor(endpoint.side, endpoint.engine).find(({ path }) => path === name),
+        }
       : { to, from: inForce(settings.value, name), setting: findSetting(name) },
   );
   const isForbidden =

@@ -47,8 +47,14 @@ export function isPaused({ logs, at, task }: Snapshot, id: 'swap-files-full' | '
 }
 
 function isIdle({ endpoints }: Snapshot, { series }: Gauges, { value }: Reading): boolean {
-  const isStill = (name: 'readRate' | 'backlog') => series(name).length > 0 && series(name).every((point) => point.value === 0);
-  return endpoints.value?.source.engine === 'postgres' && value <= IDLE_LAG_SECONDS && isStill('readRate') && isStill('backlog');
+  const isStill = (name: 'readRate' | 'backlog') =>
+    series(name).length > 0 && series(name).every((point) => point.value === 0);
+  return (
+    endpoints.value?.source.engine === 'postgres' &&
+    value <= IDLE_LAG_SECONDS &&
+    isStill('readRate') &&
+    isStill('backlog')
+  );
 }
 
 /** The symptom that the latency rules explain. During a load, latency means nothing. */

@@ -1,11 +1,11 @@
 import { z } from 'zod';
 import { phase } from '../dms/phase.ts';
+import { sum } from '../dms/signals.ts';
 import { slotsOf } from '../dms/sizing.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState, type Table } from '../dms/tables.ts';
 import { LOAD_SETTLES_IN, SLOW_SLOT } from '../dms/thresholds.ts';
 import { count, plural } from '../dms/units.ts';
-import { sum } from '../dms/signals.ts';
 import type { Gauges } from './gauges.ts';
 import type { Symptom } from './lagging.ts';
 
@@ -28,7 +28,12 @@ function segmentCounts({ mappings, endpoints }: Snapshot): Map<string, number> {
       const locator = rule['object-locator'];
       if (!split || split.type === 'none') return [];
       const listed = split.boundaries ? split.boundaries.length + 1 : split.partitions?.length;
-      return [[`${locator?.['schema-name']}.${locator?.['table-name']}`, listed ?? split['number-of-partitions'] ?? automatic]];
+      return [
+        [
+          `${locator?.['schema-name']}.${locator?.['table-name']}`,
+          listed ?? split['number-of-partitions'] ?? automatic,
+        ],
+      ];
     }),
   );
 }
@@ -51,13 +56,24 @@ export interface Loading {
 }
 
 export function loading(snapshot: Snapshot, { level }: Gauges): Loading | undefined {
-  const { task, at, settings, tables: { value: tables = [] } } = snapshot;
+  const {
+    task,
+    at,
+    settings,
+    tables: { value: tables = [] },
+  } = snapshot;
   if (phase(task) !== 'loading') return undefined;
   const began = Math.max(task.loadStartedAt ?? 0, task.startedAt ?? 0) || at;
   const segments = segmentCounts(snapshot);
-  const active = inState(tables, 'loading').map((table) => ({ ...table, segments: segments.get(fullName(table)) ?? 1 }));
+  const active = inState(tables, 'loading').map((table) => ({
+    ...table,
+    segments: segments.get(fullName(table)) ?? 1,
+  }));
   const slots = settings.value && slotsOf(settings.value);
-  const slotsInUse = Math.min(slots ?? slotsOf({}), sum(active.map((table) => table.segments)) || (task.load?.loading ?? 0));
+  const slotsInUse = Math.min(
+    slots ?? slotsOf({}),
+    sum(active.map((table) => table.segments)) || (task.load?.loading ?? 0),
+  );
   const rate = level('loadRate');
   const settled = at - began >= LOAD_SETTLES_IN;
   const [rows, kilobytes] = [(rate ?? 0) / slotsInUse, (level('loadBandwidth') ?? 0) / slotsInUse];
@@ -70,9 +86,15 @@ export function loading(snapshot: Snapshot, { level }: Gauges): Loading | undefi
     slots,
     slotsInUse,
     rate,
-    lastEvent: tables.reduce((last, table) => Math.max(last, table.loadStartedAt ?? 0, table.loadFinishedAt ?? 0), began),
+    lastEvent: tables.reduce(
+      (last, table) => Math.max(last, table.loadStartedAt ?? 0, table.loadFinishedAt ?? 0),
+      began,
+    ),
     slow: isSlow
-      ? { severity: 'warning', evidence: `It loads ${count(rate ?? 0)} rows a second over ${plural(slotsInUse, 'slot')}: ${count(rows)} each.` }
+      ? {
+          severity: 'warning',
+          evidence: `It loads ${count(rate ?? 0)} rows a second over ${plural(slotsInUse, 'slot')}: ${count(rows)} each.`,
+        }
       : undefined,
   };
 }

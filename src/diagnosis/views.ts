@@ -1,16 +1,36 @@
 import { writeAssignments } from '../dms/settings/assignments.ts';
 import { lag } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { clockTime, duration } from '../dms/units.ts';
-import type { Button, Maybe, Part } from '../view/view.ts';
-import type { Finding } from './rule.ts';
+import { topics } from '../dms/sql/topics.ts';
+import { clockTime, duration, plural } from '../dms/units.ts';
+import { type Button, type Maybe, type Part, present, type Tone } from '../view/view.ts';
+import type { Finding, Fix } from './finding.ts';
+
+function commandOf(task: string, fix: Fix): string {
+  if ('verb' in fix)
+    return [fix.verb, task, ...(fix.tables ?? []).map((name) => (/\s/.test(name) ? `"${name}"` : name))].join(' ');
+  const { side, settings } = fix;
+  const ofEndpoint = Object.entries(settings).map(([name, value]) => `${side}.${name}=${value}`);
+  return `set ${task} ${side ? ofEndpoint.join(' ') : writeAssignments(settings)}`;
+}
 
 export const fixButton = (task: string, finding: Pick<Finding, 'fix'> | undefined): Maybe<Button> =>
-  finding?.fix && {
-    label: finding.fix.label,
-    command: `set ${task} ${writeAssignments(finding.fix.settings)}`,
-    style: 'primary',
-  };
+  finding?.fix && { label: finding.fix.label, command: commandOf(task, finding.fix), style: 'primary' };
+
+export const queryButton = (task: string, finding: Pick<Finding, 'query'> | undefined): Maybe<Button> =>
+  finding?.query && { label: 'Query to confirm', command: `sql ${task} ${finding.query}` };
+
+export const riskOf = ({ fix }: Finding): Maybe<string> => fix && 'risk' in fix && fix.risk;
+
+export const howToConfirm = ({ confirm, query }: Finding): Maybe<string> =>
+  confirm ?? (query && `On the ${topics[query].side}, look at ${topics[query].about}.`);
+
+/** A finding in full, as one entry of a list. */
+export const findingItem = (finding: Finding) => ({
+  tone: finding.severity,
+  title: { strong: finding.title },
+  lines: present([...finding.evidence, finding.advice]),
+});
 
 /** The age of the oldest latency figure on show. */
 export function dataAge(snapshots: Snapshot[]): Maybe<string> {
@@ -38,4 +58,24 @@ export function lagChart({ metrics }: Snapshot): Maybe<Part> {
     labels: target.map(({ at }) => clockTime(at)),
     series: series.filter(({ values }) => values.length === target.length),
   };
+}
+
+export function loadChart({ metrics }: Snapshot): Maybe<Part> {
+  const points = metrics.value?.loadRate?.slice(-20) ?? [];
+  return (
+    points.length >= 3 && {
+      kind: 'chart',
+      title: 'Load rate (times in UTC)',
+      unit: 'rows a second',
+      labels: points.map(({ at }) => clockTime(at)),
+      series: [{ name: 'Target', values: points.map(({ value }) => Math.round(value)) }],
+    }
+  );
+}
+
+/** "1 error, 2 warnings", with the tone of the worst. */
+export function tallied(findings: Finding[]): [Tone, string] {
+  const [errors, warnings] = [findings.filter(({ severity }) => severity === 'critical'), findings.filter(({ severity }) => severity === 'warning')];
+  const words = present([errors.length && plural(errors.length, 'error'), warnings.length && plural(warnings.length, 'warning')]);
+  return [errors.length > 0 ? 'critical' : warnings.length > 0 ? 'warning' : 'good', words.join(', ') || 'no error or warning'];
 }

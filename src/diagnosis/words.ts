@@ -6,7 +6,8 @@ import type { Confidence } from './finding.ts';
 import type { Symptom } from './lagging.ts';
 import type { Verdict } from './rule.ts';
 
-export const size = (amount: number): string => bytes.format(Math.round(amount), { decimalPlaces: 1, unitSeparator: ' ' }) ?? '';
+export const size = (amount: number): string =>
+  bytes.format(Math.round(amount), { decimalPlaces: 1, unitSeparator: ' ' }) ?? '';
 
 /** A time, with its day unless it is within a day of `now`. */
 export const when = (at: number, now: number): string =>

@@ -7,6 +7,10 @@ export interface Instance {
   status: string;
   engineVersion?: string;
   storageBytes?: number;
+  /** In UTC, as `sun:05:00-sun:06:00`. */
+  maintenanceWindow?: string;
+  /** Changes that wait for that window. */
+  pendingChanges?: boolean;
 }
 
 const burstableGb: Record<string, number> = { micro: 1, small: 2, medium: 4, large: 8 };

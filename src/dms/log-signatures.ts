@@ -5,8 +5,6 @@ export interface Signature<Id extends string = SignatureId> {
   id: Id;
   /** As DMS or the database prints them, in a log line, a failure message or a connection test. */
   fragments: readonly string[];
-  /** Read by src/aws/logs.ts until it takes `filterPattern`. */
-  fragment?: string;
   meaning: string;
   advice: string;
   /** A `consequence` follows from an earlier error, and a `notice` is no fault. The rest name a cause. */
@@ -26,7 +24,7 @@ const row = <const Id extends string>(
   meaning: string,
   advice: string,
   details: Details = {},
-): Signature<Id> => ({ id, fragments, fragment: details.quiet ? fragments[0] : ']W:', meaning, advice, ...details });
+): Signature<Id> => ({ id, fragments, meaning, advice, ...details });
 
 const REJECTED: Details = { loss: 'apply error' };
 const CONSEQUENCE: Details = { role: 'consequence' };
@@ -142,7 +140,7 @@ export function recognise(text: string): { signature: Signature; fragment: strin
 export const signatureOf = (text: string): Signature | undefined => recognise(text)?.signature;
 
 /** A line that holds none of these says nothing of interest. */
-export const filterTerms: string[] = [
+const filterTerms: string[] = [
   ']E:',
   ']W:',
   ...signatures.filter(({ quiet }) => quiet).flatMap(({ fragments }) => fragments),

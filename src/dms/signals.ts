@@ -19,7 +19,9 @@ export const median = (values: number[]): number | undefined =>
 
 /** The median of the slopes between all pairs of points, so that one spike does not make a trend. */
 const slope = (series: Series): number | undefined =>
-  median(series.flatMap((a, index) => series.slice(index + 1).map((b) => ((b.value - a.value) * MINUTE) / (b.at - a.at))));
+  median(
+    series.flatMap((a, index) => series.slice(index + 1).map((b) => ((b.value - a.value) * MINUTE) / (b.at - a.at))),
+  );
 
 /** The newest point of a series, unless it is too old to speak for the present. */
 export function latest(series: Series, now: number): Reading | undefined {

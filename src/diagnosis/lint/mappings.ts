@@ -1,4 +1,5 @@
 // No message here quotes a filter's or a boundary's value: those are row data.
+import { MOST_MAPPINGS_BYTES } from '../../dms/mappings.ts';
 import { didYouMean } from '../../dms/refusal.ts';
 import { MB } from '../../dms/units.ts';
 import { type Maybe, present } from '../../view/view.ts';
@@ -15,7 +16,6 @@ const list = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 const isGiven = (value: unknown) => value !== undefined && value !== null && value !== '';
 const words = (text: string) => text.split(/\s+/);
 
-const MOST_BYTES = 2 * MB;
 const MOST_RANGE_COLUMNS = 10;
 const RULE_TYPES = words('selection transformation table-settings object-mapping post-processing');
 const TARGETS = words('schema table column table-tablespace index-tablespace');
@@ -62,11 +62,13 @@ function oneOf(owner: Json, key: string, choices: string[], path: Fault[0] = [])
 const needs = (owner: Json, keys: string[], path: Fault[0] = []): Maybe<Fault>[] =>
   keys.map((key) => !isGiven(owner[key]) && [[...path, key], `${key} is missing.`]);
 
-/** Only numbers can be compared here: the order of text depends on the source's collation. */
+/** The column's type is not known, so digits have an order only where numbers and text agree on it. */
 function compare(a: unknown, b: unknown): number | undefined {
   const [x, y] = [String(a), String(b)];
-  if ([x, y].every((text) => /^-?\d+$/.test(text))) return Math.sign(Number(BigInt(x) - BigInt(y)));
-  return x === y ? 0 : undefined;
+  if (x === y) return 0;
+  if (![x, y].every((text) => /^\d+$/.test(text))) return undefined;
+  const [asNumbers, asText] = [Math.sign(Number(BigInt(x) - BigInt(y))), x < y ? -1 : 1];
+  return asNumbers === asText ? asText : undefined;
 }
 
 function conditionFaults(condition: Json, path: Fault[0], isAlone: boolean): Maybe<Fault>[] {
@@ -256,7 +258,7 @@ export const mappingChecks: Check<Setup>[] = [
     find({ mappings }) {
       const size = Buffer.byteLength(JSON.stringify(mappings));
       return [
-        size > MOST_BYTES && {
+        size > MOST_MAPPINGS_BYTES && {
           place: ['rules'],
           evidence: [`They are ${(size / MB).toFixed(1)} MB without white space.`],
         },

@@ -1,5 +1,5 @@
 import { some } from '../../dms/units.ts';
-import { type Severity } from '../finding.ts';
+import type { Severity } from '../finding.ts';
 import { type Rule } from '../rule.ts';
 import { when } from '../words.ts';
 

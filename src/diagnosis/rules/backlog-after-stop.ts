@@ -1,6 +1,6 @@
 import { trend } from '../../dms/signals.ts';
 import { duration, MINUTE, SECOND } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 
 export const backlogAfterStop: Rule = {
   id: 'backlog-after-stop',
@@ -11,13 +11,20 @@ export const backlogAfterStop: Rule = {
     const first = series('targetLag').find((point) => point.at >= since);
     // A change older than the start was made while the task was stopped, or before its start position.
     const isInherited = first && first.value * SECOND > first.at - since + 2 * MINUTE;
-    return lag && isInherited && trend(lag.target) === 'falling' && {
-      severity: lag.recovering ? 'warning' : lag.severity,
-      confidence: 'likely',
-      title: `It is working off the backlog from ${since === task.loadFinishedAt && since !== task.startedAt ? 'its load' : 'before its last start'}`,
-      evidence: [lag.evidence, `It began applying ${duration(at - since)} ago, on changes that were older than that.`],
-      confirm: 'The lag should keep falling.',
-      advice: 'Wait. Another stop would add to it.',
-    };
+    return (
+      lag &&
+      isInherited &&
+      trend(lag.target) === 'falling' && {
+        severity: lag.recovering ? 'warning' : lag.severity,
+        confidence: 'likely',
+        title: `It is working off the backlog from ${since === task.loadFinishedAt && since !== task.startedAt ? 'its load' : 'before its last start'}`,
+        evidence: [
+          lag.evidence,
+          `It began applying ${duration(at - since)} ago, on changes that were older than that.`,
+        ],
+        confirm: 'The lag should keep falling.',
+        advice: 'Wait. Another stop would add to it.',
+      }
+    );
   },
 };

@@ -1,4 +1,4 @@
-import { type Rule, TARGET_LAG } from '../rule.ts';
+import { TARGET_LAG, type Rule } from '../rule.ts';
 import { loggedInWords } from '../words.ts';
 
 export const batchApplyFallback: Rule = {
@@ -9,14 +9,18 @@ export const batchApplyFallback: Rule = {
     const lines = logged('batch-apply-fallback');
     // With no figure for the lag, nothing shows that it is harmless.
     const isUnmeasured = level('targetLag') === undefined;
-    return lines && {
-      severity: target.behind?.severity ?? (isUnmeasured ? 'warning' : 'info'),
-      confidence: 'certain',
-      title: 'Target side: batches fail, and are applied one row at a time',
-      evidence: [target.behind?.evidence, `DMS fell back to one-by-one mode. ${loggedInWords(lines, snapshot.at)}`],
-      query: 'exceptions',
-      advice: 'Mend the conflict that fails them: a duplicate key, a foreign key, or a unique index beside the primary key.',
-    };
+    return (
+      lines && {
+        severity: target.behind?.severity ?? (isUnmeasured ? 'warning' : 'info'),
+        confidence: 'certain',
+        title: 'Target side: batches fail, and are applied one row at a time',
+        evidence: [target.behind?.evidence, `DMS fell back to one-by-one mode. ${loggedInWords(lines, snapshot.at)}`],
+        query: 'exceptions',
+        advice:
+          'Mend the conflict that fails them: a duplicate key, a foreign key, or a unique index beside the primary key.',
+      }
+    );
   },
-  clears: ({ setting, snapshot }) => setting('BatchApplyEnabled') === true && snapshot.logs.value?.complete && 'Batch fallback: none in the log.',
+  clears: ({ setting, snapshot }) =>
+    setting('BatchApplyEnabled') === true && snapshot.logs.value?.complete && 'Batch fallback: none in the log.',
 };

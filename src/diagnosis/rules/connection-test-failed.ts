@@ -9,13 +9,15 @@ export const connectionTestFailed: Rule = {
     sides.flatMap((side): Verdict[] => {
       const { status, failure } = connections.value?.[side] ?? {};
       if (status !== 'failed') return [];
-      return [{
-        severity: isRunning(task) ? 'info' : 'critical',
-        confidence: 'certain',
-        title: `The ${side} endpoint failed its connection test`,
-        evidence: [`DMS says: ${failure ?? 'nothing more'}`],
-        advice: 'DMS will not start the task until a test passes.',
-      }];
+      return [
+        {
+          severity: isRunning(task) ? 'info' : 'critical',
+          confidence: 'certain',
+          title: `The ${side} endpoint failed its connection test`,
+          evidence: [`DMS says: ${failure ?? 'nothing more'}`],
+          advice: 'DMS will not start the task until a test passes.',
+        },
+      ];
     }),
   clears: ({ snapshot: { connections } }) =>
     sides.every((side) => connections.value?.[side].status === 'successful') && 'Connections: both tests passed.',

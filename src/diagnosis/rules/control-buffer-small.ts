@@ -1,4 +1,4 @@
-import { plural, MB } from '../../dms/units.ts';
+import { MB, plural } from '../../dms/units.ts';
 import { type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
@@ -11,12 +11,19 @@ export const controlBufferSmall: Rule = {
   check({ task: { load }, setting, slow }) {
     const tables = load ? load.loaded + load.loading + load.queued + load.errored : 0;
     const buffer = Number(setting('CtrlStreamBufferSizeInMB'));
-    return tables >= MANY_TABLES && buffer < MOST_MB && suspect(slow, 'possible', {
-      title: 'So many tables strain one task',
-      evidence: [`It has ${plural(tables, 'table')}, and a control buffer of ${buffer} MB.`],
-      confirm: "The task's MemoryUsage grows with the number of tables.",
-      advice: 'Raise the buffer, or split the task where no transaction spans the parts.',
-      fix: { label: `Use a control buffer of ${MOST_MB} MB`, settings: { 'StreamBufferSettings.CtrlStreamBufferSizeInMB': MOST_MB } },
-    });
+    return (
+      tables >= MANY_TABLES &&
+      buffer < MOST_MB &&
+      suspect(slow, 'possible', {
+        title: 'So many tables strain one task',
+        evidence: [`It has ${plural(tables, 'table')}, and a control buffer of ${buffer} MB.`],
+        confirm: "The task's MemoryUsage grows with the number of tables.",
+        advice: 'Raise the buffer, or split the task where no transaction spans the parts.',
+        fix: {
+          label: `Use a control buffer of ${MOST_MB} MB`,
+          settings: { 'StreamBufferSettings.CtrlStreamBufferSizeInMB': MOST_MB },
+        },
+      })
+    );
   },
 };

@@ -1,7 +1,7 @@
-import { type Side } from '../../dms/settings/endpoint-catalogue.ts';
+import type { Side } from '../../dms/settings/endpoint-catalogue.ts';
 import { count, SECOND } from '../../dms/units.ts';
-import { type Rule, ANY_SLOWNESS } from '../rule.ts';
-import { size, seen, suspect } from '../words.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
+import { seen, size, suspect } from '../words.ts';
 
 const saturated = (side: Side): Rule => ({
   id: `${side}-database-saturated`,
@@ -10,18 +10,27 @@ const saturated = (side: Side): Rule => ({
   check(facts) {
     const { saturated: isSaturated, behind, level, database } = facts[side];
     const symptom = behind ?? facts.load?.slow;
-    return isSaturated && symptom && suspect(symptom, 'likely', {
-      title: `${side === 'source' ? 'Source' : 'Target'} side: the database is saturated`,
-      evidence: [
-        seen(level('databaseCpu'), (cpu) => `${database?.id} (${database?.class}) has its CPU at ${cpu}%.`),
-        seen(level('writeLatency'), (_, write) => `Writes take ${count(write * SECOND)} ms, and reads ${count((level('readLatency') ?? 0) * SECOND)} ms.`),
-        seen(level('databaseFreeMemory'), (_, free) => `It has ${size(free)} of memory free.`),
-      ],
-      query: side === 'source' ? 'transactions' : 'locks',
-      advice: 'Take other work off it, or give it a larger class or faster storage.',
-    });
+    return (
+      isSaturated &&
+      symptom &&
+      suspect(symptom, 'likely', {
+        title: `${side === 'source' ? 'Source' : 'Target'} side: the database is saturated`,
+        evidence: [
+          seen(level('databaseCpu'), (cpu) => `${database?.id} (${database?.class}) has its CPU at ${cpu}%.`),
+          seen(
+            level('writeLatency'),
+            (_, write) =>
+              `Writes take ${count(write * SECOND)} ms, and reads ${count((level('readLatency') ?? 0) * SECOND)} ms.`,
+          ),
+          seen(level('databaseFreeMemory'), (_, free) => `It has ${size(free)} of memory free.`),
+        ],
+        query: side === 'source' ? 'transactions' : 'locks',
+        advice: 'Take other work off it, or give it a larger class or faster storage.',
+      })
+    );
   },
-  clears: ({ [side]: end }) => !end.saturated && seen(end.level('databaseCpu'), (cpu) => `The ${side} database: CPU ${cpu}%.`),
+  clears: ({ [side]: end }) =>
+    !end.saturated && seen(end.level('databaseCpu'), (cpu) => `The ${side} database: CPU ${cpu}%.`),
 });
 
 export const sourceDatabaseSaturated = saturated('source');

@@ -14,12 +14,14 @@ export const databaseStorageLow: Rule = {
       const free = level('databaseFreeDisk');
       const isFull = database?.status === 'storage-full';
       if (!isFull && !(free !== undefined && free <= LEAST_FREE_SHARE * (database?.storageBytes ?? 0))) return [];
-      return [{
-        severity: isFull || free === 0 ? 'critical' : 'warning',
-        confidence: 'certain',
-        title: `The ${side} database is running out of storage`,
-        evidence: [`${database?.id} has ${size(free ?? 0)} free of ${size(database?.storageBytes ?? 0)}.`],
-        advice: 'Add storage now. RDS allows the next increase only hours later.',
-      }];
+      return [
+        {
+          severity: isFull || free === 0 ? 'critical' : 'warning',
+          confidence: 'certain',
+          title: `The ${side} database is running out of storage`,
+          evidence: [`${database?.id} has ${size(free ?? 0)} free of ${size(database?.storageBytes ?? 0)}.`],
+          advice: 'Add storage now. RDS allows the next increase only hours later.',
+        },
+      ];
     }),
 };

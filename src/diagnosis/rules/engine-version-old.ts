@@ -7,7 +7,9 @@ export const engineVersionOld: Rule = {
   id: 'engine-version-old',
   about: `The instance runs a DMS engine older than ${OLDEST_CURRENT}. Possible when the task is slow.`,
   check: ({ instance, slow }) =>
-    instance?.engineVersion && instance.engineVersion.localeCompare(OLDEST_CURRENT, 'en', { numeric: true }) < 0 && suspect(slow, 'possible', {
+    instance?.engineVersion &&
+    instance.engineVersion.localeCompare(OLDEST_CURRENT, 'en', { numeric: true }) < 0 &&
+    suspect(slow, 'possible', {
       title: 'Instance: its DMS engine is old',
       evidence: [`It runs ${instance.engineVersion}.`],
       confirm: "Read AWS's release notes for fixes to your engines.",

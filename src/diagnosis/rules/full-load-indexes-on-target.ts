@@ -1,18 +1,20 @@
 import { median } from '../../dms/signals.ts';
 import { count } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { SLOW_LOAD, type Rule } from '../rule.ts';
 
 const LEAST_POINTS = 12;
 const DECAY = 0.88;
 
 export const fullLoadIndexesOnTarget: Rule = {
   id: 'full-load-indexes-on-target',
-  about: "With the same tables loading, the rate falls by 12% or more from each third of the time to the next.",
+  about: 'With the same tables loading, the rate falls by 12% or more from each third of the time to the next.',
   explains: ['target-database-saturated', ...SLOW_LOAD],
   check({ load, series, setting, target }) {
     const rates = series('loadRate').flatMap(({ at, value }) => (load && at > load.lastEvent ? [value] : []));
     const third = Math.floor(rates.length / 3);
-    const [early = 0, middle = 0, late = 0] = [0, 1, 2].map((nth) => median(rates.slice(nth * third, (nth + 1) * third)));
+    const [early = 0, middle = 0, late = 0] = [0, 1, 2].map((nth) =>
+      median(rates.slice(nth * third, (nth + 1) * third)),
+    );
     if (rates.length < LEAST_POINTS || !late || middle > early * DECAY || late > middle * DECAY) return undefined;
     if (!/^(mysql|postgres|oracle|sqlserver|documentdb)$/.test(target.engine)) return undefined;
     const dmsMakesKeys = setting('TargetTablePrepMode') === 'DROP_AND_CREATE' && !setting('CreatePkAfterFullLoad');
@@ -23,8 +25,11 @@ export const fullLoadIndexesOnTarget: Rule = {
       title: 'Full load: it slows as tables grow, as it does when the target keeps up indexes',
       evidence: [`The same tables went from ${count(early)} to ${count(middle)} to ${count(late)} rows a second.`],
       query: 'indexes',
-      advice: 'Drop secondary indexes, foreign keys and triggers for the load. A two-stop start pauses for you to build them.',
-      fix: dmsMakesKeys ? { label: 'Build keys after the load', settings: { 'FullLoadSettings.CreatePkAfterFullLoad': true } } : undefined,
+      advice:
+        'Drop secondary indexes, foreign keys and triggers for the load. A two-stop start pauses for you to build them.',
+      fix: dmsMakesKeys
+        ? { label: 'Build keys after the load', settings: { 'FullLoadSettings.CreatePkAfterFullLoad': true } }
+        : undefined,
     };
   },
 };

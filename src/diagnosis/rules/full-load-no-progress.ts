@@ -1,6 +1,6 @@
 import { fullName } from '../../dms/tables.ts';
 import { LOAD_SETTLES_IN } from '../../dms/thresholds.ts';
-import { duration, some, MB, SECOND } from '../../dms/units.ts';
+import { duration, MB, SECOND, some } from '../../dms/units.ts';
 import { type Rule } from '../rule.ts';
 
 const USUAL_FILE_KB = 32_768;
@@ -11,21 +11,30 @@ export const fullLoadNoProgress: Rule = {
   check({ load, series, snapshot: { at, tables }, target, task, setting, replicates }) {
     if (!load || at - load.lastEvent < LOAD_SETTLES_IN) return undefined;
     const isEmptyFile = target.endpoint?.settings.maxFileSize === 0;
-    const mayWait = replicates && !task.load?.loading && load.elapsed <= Number(setting('TransactionConsistencyTimeout') ?? 600) * SECOND;
+    const mayWait =
+      replicates &&
+      !task.load?.loading &&
+      load.elapsed <= Number(setting('TransactionConsistencyTimeout') ?? 600) * SECOND;
     const recent = series('loadRate').filter((point) => at - point.at <= LOAD_SETTLES_IN);
-    const isStill = recent.length > 0 ? recent.every(({ value }) => value === 0) : tables.value?.every(({ rows }) => rows === 0);
-    return isStill && (isEmptyFile || !mayWait) && {
-      severity: 'critical',
-      confidence: 'certain',
-      title: 'Full load: it makes no progress',
-      evidence: [
-        `No row has moved for ${duration(LOAD_SETTLES_IN)} or more.`,
-        load.active.length > 0 && `Loading: ${some(load.active.map(fullName))}.`,
-        isEmptyFile && "The target endpoint's maxFileSize is 0, which is known to stall a load.",
-      ],
-      query: 'locks',
-      advice: 'Look for a lock or an index build on the target, and a query that has yet to return on the source.',
-      fix: isEmptyFile ? { label: 'Set maxFileSize to 32 MB', side: 'target', settings: { maxFileSize: USUAL_FILE_KB } } : undefined,
-    };
+    const isStill =
+      recent.length > 0 ? recent.every(({ value }) => value === 0) : tables.value?.every(({ rows }) => rows === 0);
+    return (
+      isStill &&
+      (isEmptyFile || !mayWait) && {
+        severity: 'critical',
+        confidence: 'certain',
+        title: 'Full load: it makes no progress',
+        evidence: [
+          `No row has moved for ${duration(LOAD_SETTLES_IN)} or more.`,
+          load.active.length > 0 && `Loading: ${some(load.active.map(fullName))}.`,
+          isEmptyFile && "The target endpoint's maxFileSize is 0, which is known to stall a load.",
+        ],
+        query: 'locks',
+        advice: 'Look for a lock or an index build on the target, and a query that has yet to return on the source.',
+        fix: isEmptyFile
+          ? { label: 'Set maxFileSize to 32 MB', side: 'target', settings: { maxFileSize: USUAL_FILE_KB } }
+          : undefined,
+      }
+    );
   },
 };

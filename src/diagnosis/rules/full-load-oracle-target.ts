@@ -1,6 +1,6 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
 import { MB } from '../../dms/units.ts';
-import { type Rule, SLOW_LOAD } from '../rule.ts';
+import { SLOW_LOAD, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 export const fullLoadOracleTarget: Rule = {
@@ -12,10 +12,17 @@ export const fullLoadOracleTarget: Rule = {
     const isDirect = endpointSetting(endpoint, 'useDirectPathFullLoad');
     return suspect(load.slow, isDirect ? 'possible' : 'likely', {
       title: `Full load: ${isDirect ? 'the Oracle target may wait on its redo logs' : 'Oracle is loaded without direct path'}`,
-      evidence: [isDirect ? 'RDS starts with four logs of 128 MB, which a load fills in seconds.' : 'useDirectPathFullLoad is off.'],
+      evidence: [
+        isDirect
+          ? 'RDS starts with four logs of 128 MB, which a load fills in seconds.'
+          : 'useDirectPathFullLoad is off.',
+      ],
       query: 'redo',
-      advice: 'Size redo logs for a switch every 15 to 30 minutes. With no indexes or constraints, directPathParallelLoad loads segments at once.',
-      fix: isDirect ? undefined : { label: 'Load by direct path', side: 'target', settings: { useDirectPathFullLoad: true } },
+      advice:
+        'Size redo logs for a switch every 15 to 30 minutes. With no indexes or constraints, directPathParallelLoad loads segments at once.',
+      fix: isDirect
+        ? undefined
+        : { label: 'Load by direct path', side: 'target', settings: { useDirectPathFullLoad: true } },
     });
   },
 };

@@ -1,5 +1,5 @@
 import { fullName } from '../../dms/tables.ts';
-import { some, MB } from '../../dms/units.ts';
+import { MB, some } from '../../dms/units.ts';
 import { type Rule } from '../rule.ts';
 
 export const fullLoadSlow: Rule = {
@@ -12,6 +12,7 @@ export const fullLoadSlow: Rule = {
       title: 'Full load: each slot moves few rows',
       evidence: [load.slow.evidence, load.active.length > 0 && `Loading: ${some(load.active.map(fullName), 3)}.`],
       query: 'indexes',
-      advice: "Check for indexes and triggers on the target. Test the bandwidth by copying a file from the source to EC2 in DMS's subnet.",
+      advice:
+        "Check for indexes and triggers on the target. Test the bandwidth by copying a file from the source to EC2 in DMS's subnet.",
     },
 };

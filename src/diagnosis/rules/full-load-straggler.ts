@@ -1,7 +1,7 @@
 import { sum } from '../../dms/signals.ts';
 import { fullName } from '../../dms/tables.ts';
 import { LOAD_SETTLES_IN } from '../../dms/thresholds.ts';
-import { count, duration, plural, HOUR } from '../../dms/units.ts';
+import { count, duration, HOUR, plural } from '../../dms/units.ts';
 import { type Rule } from '../rule.ts';
 
 const MOST_STRAGGLERS = 2;
@@ -10,12 +10,15 @@ const LONE_TABLE = HOUR;
 
 export const fullLoadStraggler: Rule = {
   id: 'full-load-straggler',
-  about: 'One or two unsplit tables have loaded alone for ten minutes after the rest, or for an hour if there is no other.',
+  about:
+    'One or two unsplit tables have loaded alone for ten minutes after the rest, or for an hour if there is no other.',
   check({ load, task, source, snapshot: { at } }) {
     const loaded = task.load?.loaded ?? 0;
-    if (!load || load.queued || load.rate === 0 || load.active.length === 0 || load.active.length > MOST_STRAGGLERS) return undefined;
+    if (!load || load.queued || load.rate === 0 || load.active.length === 0 || load.active.length > MOST_STRAGGLERS)
+      return undefined;
     const alone = at - load.lastEvent;
-    if (load.active.some(({ segments }) => segments > 1) || alone < (loaded ? LOAD_SETTLES_IN : LONE_TABLE)) return undefined;
+    if (load.active.some(({ segments }) => segments > 1) || alone < (loaded ? LOAD_SETTLES_IN : LONE_TABLE))
+      return undefined;
     return {
       severity: 'warning',
       confidence: 'certain',

@@ -1,11 +1,12 @@
 import { count, SECOND } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import { type Rule } from '../rule.ts';
+import { SLOW_LOAD, type Rule } from '../rule.ts';
 import { seen, suspect } from '../words.ts';
 
 export const fullLoadTargetMultiAzOrBackups: Rule = {
   id: 'full-load-target-multi-az-or-backups',
-  about: 'An RDS target that is not a cluster has Multi-AZ or backups on for the load. Likely with Multi-AZ when the load is slow.',
+  about:
+    'An RDS target that is not a cluster has Multi-AZ or backups on for the load. Likely with Multi-AZ when the load is slow.',
   explains: ['target-database-saturated', ...SLOW_LOAD],
   check({ willLoad, load, target: { database, level } }) {
     if (!willLoad || !database || database.cluster || !(database.multiAz || database.backupDays)) return undefined;
@@ -18,8 +19,10 @@ export const fullLoadTargetMultiAzOrBackups: Rule = {
         seen(level('writeLatency'), (_, write) => `A write takes ${count(write * SECOND)} ms.`),
       ],
       confirm: "Compare the target's WriteLatency with and without.",
-      advice: 'If nothing else uses it yet, turn them off for the load, and on again before cutover. Turning backups off deletes the automated ones.',
+      advice:
+        'If nothing else uses it yet, turn them off for the load, and on again before cutover. Turning backups off deletes the automated ones.',
     });
   },
-  clears: ({ load, target: { database } }) => load && database && !database.cluster && 'Multi-AZ and backups: off on the target.',
+  clears: ({ load, target: { database } }) =>
+    load && database && !database.cluster && 'Multi-AZ and backups: off on the target.',
 };

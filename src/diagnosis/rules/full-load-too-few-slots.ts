@@ -12,14 +12,17 @@ export const fullLoadTooFewSlots: Rule = {
     const cpu = level('instanceCpu') ?? level('capacityUsed');
     if (!load?.settled || !load.slots || !load.rate || cpu === undefined || cpu > IDLE_CPU_PERCENT) return undefined;
     const { slots, queued, active, slotsInUse } = load;
-    if (slots >= MOST_SLOTS || slotsInUse < slots || queued < slots || active.some(({ segments }) => segments >= slots)) return undefined;
+    if (slots >= MOST_SLOTS || slotsInUse < slots || queued < slots || active.some(({ segments }) => segments >= slots))
+      return undefined;
     if (source.saturated || target.saturated || memoryLow) return undefined;
     const more = Math.min(MOST_SLOTS, Math.max(8, slots * 2), Math.ceil((slots * AIM_CPU_PERCENT) / Math.max(1, cpu)));
     return {
       severity: 'warning',
       confidence: load.slow ? 'possible' : 'likely',
       title: 'Full load: tables queue for a slot while the instance idles',
-      evidence: [`All of ${plural(slots, 'slot')} in use, ${plural(queued, 'table')} queued, and the instance ${count(cpu)}% busy.`],
+      evidence: [
+        `All of ${plural(slots, 'slot')} in use, ${plural(queued, 'table')} queued, and the instance ${count(cpu)}% busy.`,
+      ],
       confirm: 'Both databases should have CPU and connections to spare.',
       advice: 'Each slot is one more query on the source. Changing this restarts the tables that are loading now.',
       fix: { label: `Load ${more} tables at once`, settings: { 'FullLoadSettings.MaxFullLoadSubTasks': more } },

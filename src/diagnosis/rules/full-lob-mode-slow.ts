@@ -1,5 +1,5 @@
 import { count, KB } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { SLOW_LOAD, TARGET_LAG, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const INLINE_KB = 32;
@@ -7,7 +7,8 @@ const LOOKUP_PACE = 500;
 
 export const fullLobModeSlow: Rule = {
   id: 'full-lob-mode-slow',
-  about: 'Full LOB mode is on. Likely when the load is slow with no inline size, or the target applies under 500 rows a second.',
+  about:
+    'Full LOB mode is on. Likely when the load is slow with no inline size, or the target applies under 500 rows a second.',
   explains: [...TARGET_LAG, ...SLOW_LOAD],
   check({ setting, load, target, level }) {
     if (!setting('SupportLobs') || !setting('FullLobMode')) return undefined;
@@ -20,10 +21,15 @@ export const fullLobModeSlow: Rule = {
         target.behind && 'These lookups run on the source, yet count as target lag.',
       ],
       query: 'lobs',
-      advice: 'Inline mode loads small LOBs in bulk and cuts nothing. Limited mode is faster for changes too, but cuts what is over its limit.',
-      fix: load && inline === 0
-        ? { label: `Load LOBs up to ${INLINE_KB} KB inline`, settings: { 'TargetMetadata.InlineLobMaxSize': INLINE_KB } }
-        : { label: 'Plan the LOB settings', verb: 'plan' },
+      advice:
+        'Inline mode loads small LOBs in bulk and cuts nothing. Limited mode is faster for changes too, but cuts what is over its limit.',
+      fix:
+        load && inline === 0
+          ? {
+              label: `Load LOBs up to ${INLINE_KB} KB inline`,
+              settings: { 'TargetMetadata.InlineLobMaxSize': INLINE_KB },
+            }
+          : { label: 'Plan the LOB settings', verb: 'plan' },
     });
   },
   clears: ({ setting }) => setting('FullLobMode') === false && 'LOB lookups: full LOB mode is off.',

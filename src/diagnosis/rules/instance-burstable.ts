@@ -1,6 +1,6 @@
 import { burstBaseline } from '../../dms/instance.ts';
 import { count } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 export const instanceBurstable: Rule = {

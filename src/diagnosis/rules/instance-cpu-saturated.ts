@@ -1,4 +1,4 @@
-import { type Rule, ANY_SLOWNESS } from '../rule.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 import { seen } from '../words.ts';
 
 export const instanceCpuSaturated: Rule = {
@@ -6,11 +6,15 @@ export const instanceCpuSaturated: Rule = {
   about: "The instance's CPU is at 90% or more while the task lags or loads.",
   explains: ANY_SLOWNESS,
   check: ({ cpuSaturated, slow, load, level, instance }) =>
-    cpuSaturated && (slow || load?.settled) && {
+    cpuSaturated &&
+    (slow || load?.settled) && {
       severity: slow?.severity ?? 'warning',
       confidence: 'likely',
       title: 'Instance: its CPU is saturated',
-      evidence: [seen(level('instanceCpu'), (cpu) => `CPU is at ${cpu}% on ${instance?.class ?? 'the instance'}.`), slow?.evidence],
+      evidence: [
+        seen(level('instanceCpu'), (cpu) => `CPU is at ${cpu}% on ${instance?.class ?? 'the instance'}.`),
+        slow?.evidence,
+      ],
       confirm: 'CPUUtilization should have risen when the task slowed.',
       advice: 'Use a larger class, or move a task to another instance.',
     },

@@ -3,8 +3,8 @@ import { phase } from '../../dms/phase.ts';
 import { LEAST_FREE_DISK } from '../../dms/thresholds.ts';
 import { percent } from '../../dms/units.ts';
 import { isPaused } from '../lagging.ts';
-import { type Rule } from '../rule.ts';
-import { size, seen } from '../words.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
+import { seen, size } from '../words.ts';
 
 export const instanceDiskFull: Rule = {
   id: 'instance-disk-full',
@@ -14,8 +14,11 @@ export const instanceDiskFull: Rule = {
     const [free, total] = [level('freeDisk'), instance?.storageBytes];
     const share = free !== undefined && total ? free / total : undefined;
     const paused = isPaused(snapshot, 'disk-full');
-    const stopped = phase(task) === 'failed' && (task.stopCode === 'STOPPED_DUE_TO_LOW_DISK' || signatureOf(task.failure ?? '')?.id === 'disk-full');
-    if (!(share === undefined ? paused : share <= LEAST_FREE_DISK) && instance?.status !== 'storage-full' && !stopped) return undefined;
+    const stopped =
+      phase(task) === 'failed' &&
+      (task.stopCode === 'STOPPED_DUE_TO_LOW_DISK' || signatureOf(task.failure ?? '')?.id === 'disk-full');
+    if (!(share === undefined ? paused : share <= LEAST_FREE_DISK) && instance?.status !== 'storage-full' && !stopped)
+      return undefined;
     return {
       severity: 'critical',
       confidence: 'certain',
@@ -25,9 +28,11 @@ export const instanceDiskFull: Rule = {
         instance?.status === 'storage-full' && 'The instance is in state storage-full.',
         paused && 'The task log says that reading is paused for lack of disk.',
         stopped && 'DMS stopped the task for lack of disk.',
-        level('onDiskForTarget') && seen(level('onDiskForTarget'), (n) => `${n} changes of this task wait on it for the target.`),
+        level('onDiskForTarget') &&
+          seen(level('onDiskForTarget'), (n) => `${n} changes of this task wait on it for the target.`),
       ],
-      advice: 'Add storage to the instance, and turn off any debug logging. Source lag rises meanwhile, through no fault of the source.',
+      advice:
+        'Add storage to the instance, and turn off any debug logging. Source lag rises meanwhile, through no fault of the source.',
     };
   },
   clears: ({ level }) => seen(level('freeDisk'), (_, free) => `Instance disk: ${size(free)} free.`),

@@ -1,7 +1,7 @@
 import { isRunning } from '../../dms/task.ts';
 import { MB } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
-import { size, seen } from '../words.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
+import { seen, size } from '../words.ts';
 
 export const instanceMemoryLow: Rule = {
   id: 'instance-memory-low',
@@ -24,5 +24,6 @@ export const instanceMemoryLow: Rule = {
       advice: 'Use an r class or a larger one, or move a task to another instance.',
     };
   },
-  clears: ({ level, memoryLow }) => !memoryLow && seen(level('freeMemory'), (_, free) => `Instance memory: ${size(free)} free.`),
+  clears: ({ level, memoryLow }) =>
+    !memoryLow && seen(level('freeMemory'), (_, free) => `Instance memory: ${size(free)} free.`),
 };

@@ -1,14 +1,14 @@
 import { capacity } from '../../dms/instance.ts';
 import { isRunning } from '../../dms/task.ts';
-import { percent, plural, MB } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { MB, percent, plural } from '../../dms/units.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const SMALL_SHARE = 0.3;
 
 export const instanceNoisyNeighbour: Rule = {
   id: 'instance-noisy-neighbour',
-  about: "The instance is out of CPU or memory, other tasks run on it, and this task uses under 30% of what is short.",
+  about: 'The instance is out of CPU or memory, other tasks run on it, and this task uses under 30% of what is short.',
   explains: ['instance-cpu-saturated', 'instance-memory-low', 'out-of-memory', ...ANY_SLOWNESS],
   check({ slow, level, instance, snapshot, cpuSaturated, memoryLow }) {
     const others = snapshot.siblings.value?.filter(isRunning).length;
@@ -17,12 +17,20 @@ export const instanceNoisyNeighbour: Rule = {
     const used = level(cpuSaturated ? 'taskCpu' : 'taskMemory');
     const share = used !== undefined && (cpuSaturated ? used / 100 / has.cpus : (used * MB) / has.memoryBytes);
     const resource = cpuSaturated ? 'CPU' : 'memory';
-    return share !== false && share < SMALL_SHARE && suspect(slow, 'likely', {
-      title: `Instance: other tasks take its ${resource}`,
-      evidence: [`The instance has no ${resource} left, and this task uses ${percent(share)} of it.`, `${plural(others, 'other task')} running there.`],
-      confirm: `Compare each task's ${cpuSaturated ? 'CPUUtilization' : 'MemoryUsage'} in CloudWatch.`,
-      advice: 'Move the busiest task to another instance, or use a larger class.',
-    });
+    return (
+      share !== false &&
+      share < SMALL_SHARE &&
+      suspect(slow, 'likely', {
+        title: `Instance: other tasks take its ${resource}`,
+        evidence: [
+          `The instance has no ${resource} left, and this task uses ${percent(share)} of it.`,
+          `${plural(others, 'other task')} running there.`,
+        ],
+        confirm: `Compare each task's ${cpuSaturated ? 'CPUUtilization' : 'MemoryUsage'} in CloudWatch.`,
+        advice: 'Move the busiest task to another instance, or use a larger class.',
+      })
+    );
   },
-  clears: ({ snapshot: { siblings }, task }) => !task.serverless && siblings.value?.some(isRunning) === false && 'Other tasks: none runs on the instance.',
+  clears: ({ snapshot: { siblings }, task }) =>
+    !task.serverless && siblings.value?.some(isRunning) === false && 'Other tasks: none runs on the instance.',
 };

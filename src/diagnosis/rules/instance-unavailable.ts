@@ -1,5 +1,5 @@
 import { phase } from '../../dms/phase.ts';
-import { type Rule } from '../rule.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 
 export const instanceUnavailable: Rule = {
   id: 'instance-unavailable',
@@ -13,7 +13,9 @@ export const instanceUnavailable: Rule = {
       confidence: 'certain',
       title: `Instance: it is ${instance.status}`,
       evidence: [`${instance.name} is in state ${instance.status}.`],
-      advice: isBroken ? 'Check its subnets, its KMS key and the role dms-vpc-role.' : 'Wait for it. A reboot errors the tables that were loading.',
+      advice: isBroken
+        ? 'Check its subnets, its KMS key and the role dms-vpc-role.'
+        : 'Wait for it. A reboot errors the tables that were loading.',
     };
   },
 };

@@ -1,17 +1,25 @@
-import { signatureById, signatureOf, type Signature, type SignatureId } from '../../dms/log-signatures.ts';
+import { sides } from '../../dms/database.ts';
+import { type Signature, type SignatureId, signatureById, signatureOf } from '../../dms/log-signatures.ts';
 import { phase } from '../../dms/phase.ts';
 import { MOST_LOB_KB } from '../../dms/sizing.ts';
+import type { TopicName } from '../../dms/sql/topics.ts';
 import { isRunning, neverRan } from '../../dms/task.ts';
-import { type TopicName } from '../../dms/sql/topics.ts';
-import { count, some, KB } from '../../dms/units.ts';
+import { count, KB, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import { type Case } from '../case.ts';
-import { type Fix, type Severity } from '../finding.ts';
-import { type Rule, type Verdict } from '../rule.ts';
-import { size, loggedInWords } from '../words.ts';
+import type { Case } from '../case.ts';
+import type { Fix, Severity } from '../finding.ts';
+import { ANY_SLOWNESS, type Rule, type Verdict } from '../rule.ts';
+import { loggedInWords, size } from '../words.ts';
 
 /** These have rules of their own, which weigh them against the metrics. */
-const WEIGHED: SignatureId[] = ['swap-files-full', 'disk-full', 'stream-buffers-full', 'batch-apply-fallback', 'out-of-memory', 'task-crashed'];
+const WEIGHED: SignatureId[] = [
+  'swap-files-full',
+  'disk-full',
+  'stream-buffers-full',
+  'batch-apply-fallback',
+  'out-of-memory',
+  'task-crashed',
+];
 /** Other rules say these better, from the task's state and its table statistics. */
 const RESTATED: SignatureId[] = ['fatal-error', 'task-gave-up'];
 
@@ -45,14 +53,19 @@ function fixFor(id: SignatureId, { setting, source }: Case, lobBytes = 0): Fix |
   // The largest value that was cut is only the largest so far.
   const lobKb = Math.min(MOST_LOB_KB, 2 ** Math.ceil(Math.log2((lobBytes * 1.25) / KB)));
   const fixes: Partial<Record<SignatureId, Fix | false>> = {
-    'lob-truncated': lobKb * KB >= lobBytes && lobKb > Number(setting('LobMaxSize')) && {
-      label: `Raise LobMaxSize to ${count(lobKb)} KB`,
-      settings: { 'TargetMetadata.LobMaxSize': lobKb },
-    },
+    'lob-truncated': lobKb * KB >= lobBytes &&
+      lobKb > Number(setting('LobMaxSize')) && {
+        label: `Raise LobMaxSize to ${count(lobKb)} KB`,
+        settings: { 'TargetMetadata.LobMaxSize': lobKb },
+      },
     'lob-column-dropped': { label: 'Copy LOB columns', settings: { 'TargetMetadata.SupportLobs': true } },
     'source-snapshot-too-old': { label: 'Plan a split', verb: 'plan' },
     'query-timeout': { label: 'Allow queries an hour', side: 'source', settings: { executeTimeout: 3600 } },
-    'target-direct-path-blocked': { label: 'Load by parallel direct path', side: 'target', settings: { directPathParallelLoad: true } },
+    'target-direct-path-blocked': {
+      label: 'Load by parallel direct path',
+      side: 'target',
+      settings: { directPathParallelLoad: true },
+    },
   };
   return (source.endpoint && fixes[id]) || undefined;
 }
@@ -78,7 +91,9 @@ function sightings({ snapshot: { logs, history, connections, at }, task }: Case)
       finding.lobBytes && `The largest value was ${size(finding.lobBytes)}.`,
       loggedInWords(finding, at),
     ]);
-    return [{ signature, evidence, at: finding.firstAt, stands: finding.lastAt >= (since ?? 0), lobBytes: finding.lobBytes }];
+    return [
+      { signature, evidence, at: finding.firstAt, stands: finding.lastAt >= (since ?? 0), lobBytes: finding.lobBytes },
+    ];
   });
   const said: [string, string | undefined, boolean][] = [
     ['DMS says', task.failure, phase(task) === 'failed'],
@@ -97,7 +112,9 @@ function sightings({ snapshot: { logs, history, connections, at }, task }: Case)
 
 function severityOf({ id, loss }: Signature, { task, lag, target }: Case): Severity {
   if (id === 'changes-had-no-effect') return target.engine === 'mysql' ? 'info' : 'warning';
-  return loss || phase(task) === 'failed' || task.load?.errored || neverRan(task) ? 'critical' : (lag?.severity ?? 'warning');
+  return loss || phase(task) === 'failed' || task.load?.errored || neverRan(task)
+    ? 'critical'
+    : (lag?.severity ?? 'warning');
 }
 
 function verdicts(facts: Case, role: Signature['role']): Verdict[] {
@@ -120,7 +137,8 @@ const AFTERMATH = ['task-failed', 'tables-errored', 'out-of-memory', 'task-resta
 
 export const knownFault: Rule = {
   id: 'known-fault',
-  about: "The log, the failure message or a connection test matches a signature that names a cause. The finding takes the signature's id.",
+  about:
+    "The log, the failure message or a connection test matches a signature that names a cause. The finding takes the signature's id.",
   explains: [...AFTERMATH, 'known-consequence', 'target-blocked'],
   check: (facts) => verdicts(facts, undefined),
 };

@@ -4,7 +4,8 @@ export const latencyUnexplained: Rule = {
   id: 'latency-unexplained',
   about: 'The task is behind, and there is no figure for source lag.',
   check: ({ lag }) =>
-    lag?.sides.length === 0 && !lag.recovering && {
+    lag?.sides.length === 0 &&
+    !lag.recovering && {
       severity: lag.severity,
       confidence: 'certain',
       title: 'It is behind, and without source lag the side cannot be told',

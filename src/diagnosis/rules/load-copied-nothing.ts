@@ -8,13 +8,16 @@ export const loadCopiedNothing: Rule = {
   about: 'A load has ended, and none of its tables got a row.',
   check({ task, snapshot: { tables } }) {
     const loaded = inState(tables.value ?? [], 'loaded');
-    return phase(task) === 'load complete' && loaded.length > 0 && loaded.every(({ rows }) => rows === 0) && {
-      severity: 'warning',
-      confidence: 'certain',
-      title: 'The load is complete, and copied no row',
-      evidence: [`${plural(loaded.length, 'table')} ended with 0 rows.`],
-      advice: "Check the mappings' filters, the database name, and row-level security for the source user.",
-    };
+    return (
+      phase(task) === 'load complete' &&
+      loaded.length > 0 &&
+      loaded.every(({ rows }) => rows === 0) && {
+        severity: 'warning',
+        confidence: 'certain',
+        title: 'The load is complete, and copied no row',
+        evidence: [`${plural(loaded.length, 'table')} ended with 0 rows.`],
+        advice: "Check the mappings' filters, the database name, and row-level security for the source user.",
+      }
+    );
   },
 };
-

@@ -1,7 +1,7 @@
 import { signatureOf } from '../../dms/log-signatures.ts';
 import { phase, whyStopped } from '../../dms/phase.ts';
 import { type Rule } from '../rule.ts';
-import { size, seen } from '../words.ts';
+import { seen, size } from '../words.ts';
 
 export const outOfMemory: Rule = {
   id: 'out-of-memory',
@@ -9,17 +9,21 @@ export const outOfMemory: Rule = {
   explains: ['task-failed', 'task-restarting'],
   check({ task, logged, level, instance }) {
     const failed = phase(task) === 'failed';
-    const isSaid = failed && (signatureOf(task.failure ?? '')?.id === 'out-of-memory' || task.stopCode === 'STOPPED_DUE_TO_LOW_MEMORY');
+    const isSaid =
+      failed &&
+      (signatureOf(task.failure ?? '')?.id === 'out-of-memory' || task.stopCode === 'STOPPED_DUE_TO_LOW_MEMORY');
     const lines = logged('out-of-memory');
-    return (isSaid || lines) && {
-      severity: failed ? 'critical' : 'warning',
-      confidence: 'certain',
-      title: 'The task ran out of memory',
-      evidence: [
-        isSaid ? `DMS says: ${whyStopped(task)}` : `The log says: ${lines?.sample}`,
-        seen(level('freeMemory'), (_, free) => `${instance?.class ?? 'The instance'} had ${size(free)} free.`),
-      ],
-      advice: `Rule out a blocked target first. Then ${task.serverless ? 'raise MaxCapacityUnits' : 'use fewer load slots or validation threads, or an r class with more memory'}.`,
-    };
+    return (
+      (isSaid || lines) && {
+        severity: failed ? 'critical' : 'warning',
+        confidence: 'certain',
+        title: 'The task ran out of memory',
+        evidence: [
+          isSaid ? `DMS says: ${whyStopped(task)}` : `The log says: ${lines?.sample}`,
+          seen(level('freeMemory'), (_, free) => `${instance?.class ?? 'The instance'} had ${size(free)} free.`),
+        ],
+        advice: `Rule out a blocked target first. Then ${task.serverless ? 'raise MaxCapacityUnits' : 'use fewer load slots or validation threads, or an r class with more memory'}.`,
+      }
+    );
   },
 };

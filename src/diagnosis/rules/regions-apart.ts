@@ -1,6 +1,6 @@
 import { awsHost, sides } from '../../dms/database.ts';
 import { arnParts } from '../../dms/task.ts';
-import { type Rule, type Verdict, ANY_SLOWNESS } from '../rule.ts';
+import { ANY_SLOWNESS, type Rule, type Verdict } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 export const regionsApart: Rule = {
@@ -12,12 +12,17 @@ export const regionsApart: Rule = {
     return sides.flatMap((side): Verdict[] => {
       const there = awsHost(facts[side].endpoint?.server)?.region;
       if (!there || there === here) return [];
-      return [suspect(facts[side].behind ?? facts.load?.slow, 'likely', {
-        title: `Network: the ${side} is in another region`,
-        evidence: [`It is in ${there}, and DMS in ${here}. Each round trip pays for the distance.`],
-        confirm: "Copy a large file from there to an EC2 instance in DMS's subnet, and time it.",
-        advice: side === 'source' ? "Put the instance in the source's region, or add bandwidth." : 'Send fewer, larger requests with batch apply, or put the instance beside the target.',
-      })];
+      return [
+        suspect(facts[side].behind ?? facts.load?.slow, 'likely', {
+          title: `Network: the ${side} is in another region`,
+          evidence: [`It is in ${there}, and DMS in ${here}. Each round trip pays for the distance.`],
+          confirm: "Copy a large file from there to an EC2 instance in DMS's subnet, and time it.",
+          advice:
+            side === 'source'
+              ? "Put the instance in the source's region, or add bandwidth."
+              : 'Send fewer, larger requests with batch apply, or put the instance beside the target.',
+        }),
+      ];
     });
   },
 };

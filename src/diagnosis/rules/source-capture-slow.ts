@@ -3,23 +3,29 @@ import { isPaused } from '../lagging.ts';
 import { type Rule } from '../rule.ts';
 import { seen } from '../words.ts';
 
-const OPLOG = 'Look for bulk writes and a busy primary. One task reads the whole oplog or change stream, so split it by database.';
+const OPLOG =
+  'Look for bulk writes and a busy primary. One task reads the whole oplog or change stream, so split it by database.';
 
 const hints: Record<string, string> = {
-  oracle: 'Compare the redo for each hour with a normal day, and check the bandwidth to the source. Keep supplemental logging to the columns needed.',
-  mysql: 'Look for a burst of binlog or one huge commit. From MySQL 5.7.2, more tasks can share the work; before it, fewer are faster. EventsPollInterval matters only when the source is idle.',
+  oracle:
+    'Compare the redo for each hour with a normal day, and check the bandwidth to the source. Keep supplemental logging to the columns needed.',
+  mysql:
+    'Look for a burst of binlog or one huge commit. From MySQL 5.7.2, more tasks can share the work; before it, fewer are faster. EventsPollInterval matters only when the source is idle.',
   postgres: "Look for a long transaction, subtransactions or a huge delete, and whether the slot's restart_lsn moves.",
-  sqlserver: "Look for index rebuilds and other jobs that swell the log, and run them off-peak. On RDS, size the capture job's maxtrans and maxscans for a day's changes. With Always On, connect to the listener.",
+  sqlserver:
+    "Look for index rebuilds and other jobs that swell the log, and run them off-peak. On RDS, size the capture job's maxtrans and maxscans for a day's changes. With Always On, connect to the listener.",
   mongodb: OPLOG,
   documentdb: OPLOG,
 };
 
 export const sourceCaptureSlow: Rule = {
   id: 'source-capture-slow',
-  about: 'A quarter or more of the lag arises before DMS has read the changes, and the target is not holding the reader back.',
+  about:
+    'A quarter or more of the lag arises before DMS has read the changes, and the target is not holding the reader back.',
   explains: ['source-slot-wal-growth'],
   check: ({ source: { behind, engine }, level, snapshot }) =>
-    behind && !isPaused(snapshot, 'disk-full') && {
+    behind &&
+    !isPaused(snapshot, 'disk-full') && {
       severity: behind.severity,
       confidence: 'certain',
       title: 'Source side: DMS reads changes late',
@@ -32,5 +38,9 @@ export const sourceCaptureSlow: Rule = {
       advice: hints[engine] ?? 'Look on the source for a long open transaction, a burst of log, or slow disks.',
     },
   clears: ({ lag }) =>
-    lag?.source && !lag.sides.includes('source') && (lag.heldBack ? 'The source: its lag comes from the pause for the target.' : `The source: its lag is ${seconds(lag.source.value)}.`),
+    lag?.source &&
+    !lag.sides.includes('source') &&
+    (lag.heldBack
+      ? 'The source: its lag comes from the pause for the target.'
+      : `The source: its lag is ${seconds(lag.source.value)}.`),
 };

@@ -1,7 +1,7 @@
 import { awsHost } from '../../dms/database.ts';
 import { endpointSetting } from '../../dms/endpoint.ts';
 import { GB } from '../../dms/units.ts';
-import { type Rule, SOURCE_LAG } from '../rule.ts';
+import { SOURCE_LAG, type Rule } from '../rule.ts';
 import { seen, suspect } from '../words.ts';
 
 export const sourceOracleLogminer: Rule = {
@@ -14,10 +14,15 @@ export const sourceOracleLogminer: Rule = {
     const needsSetup = Boolean(awsHost(endpoint.server) || endpoint.usesAsm);
     return suspect(behind, level('readRate') ? 'likely' : 'possible', {
       title: 'Source side: LogMiner cannot keep up with the redo',
-      evidence: [seen(level('readRate'), (rate) => `It reads ${rate} rows a second.`), 'AWS advises Binary Reader above 10 GB of redo an hour.'],
+      evidence: [
+        seen(level('readRate'), (rate) => `It reads ${rate} rows a second.`),
+        'AWS advises Binary Reader above 10 GB of redo an hour.',
+      ],
       query: 'log',
       advice: `Switch to Binary Reader${needsSetup ? ', which needs more endpoint settings on RDS and ASM' : ', after granting what it needs'}. Keep supplemental logging to the columns needed.`,
-      fix: needsSetup ? undefined : { label: 'Use Binary Reader', side: 'source', settings: { useLogminerReader: false, useBfile: true } },
+      fix: needsSetup
+        ? undefined
+        : { label: 'Use Binary Reader', side: 'source', settings: { useLogminerReader: false, useBfile: true } },
     });
   },
 };

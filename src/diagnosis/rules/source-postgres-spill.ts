@@ -1,13 +1,15 @@
 import { MB } from '../../dms/units.ts';
-import { type Rule, SOURCE_LAG } from '../rule.ts';
-import { size, seen, suspect } from '../words.ts';
+import { SOURCE_LAG, type Rule } from '../rule.ts';
+import { seen, size, suspect } from '../words.ts';
 
 export const sourcePostgresSpill: Rule = {
   id: 'source-postgres-spill',
   about: 'A PostgreSQL source is behind, and RDS shows 256 MB or more of decoding spilled to disk.',
   explains: SOURCE_LAG,
   check: ({ source: { behind, level } }) =>
-    behind && (level('slotSpill') ?? 0) >= 256 * MB && suspect(behind, 'likely', {
+    behind &&
+    (level('slotSpill') ?? 0) >= 256 * MB &&
+    suspect(behind, 'likely', {
       title: 'Source side: logical decoding spills to disk',
       evidence: [seen(level('slotSpill'), (_, spilled) => `ReplicationSlotDiskUsage is ${size(spilled)}.`)],
       query: 'log',

@@ -1,4 +1,4 @@
-import { type Rule } from '../rule.ts';
+import { SOURCE_LAG, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const modes = [
@@ -8,17 +8,22 @@ const modes = [
 
 export const sourceReadsArchivesOnly: Rule = {
   id: 'source-reads-archives-only',
-  about: 'An Oracle source has archivedLogsOnly, or a SQL Server source readBackupOnly. Likely when there is source lag.',
+  about:
+    'An Oracle source has archivedLogsOnly, or a SQL Server source readBackupOnly. Likely when there is source lag.',
   explains: ['catching-up', ...SOURCE_LAG],
   check({ source, lag, replicates }) {
     const mode = modes.find(({ setting }) => source.endpoint?.settings[setting] === true);
     // The lag is a sawtooth, so its falling edge is no recovery.
-    return mode && replicates && suspect(lag?.sides.includes('source') && lag, 'likely', {
-      title: 'Source side: DMS reads only archived logs',
-      evidence: [`${mode.setting} is on, so a change is not seen until ${mode.waitsFor}.`],
-      query: 'log',
-      advice: 'Turn it off, unless the source is a standby or the DMS user may not read the live log.',
-      fix: { label: mode.label, side: 'source', settings: { [mode.setting]: false } },
-    });
+    return (
+      mode &&
+      replicates &&
+      suspect(lag?.sides.includes('source') && lag, 'likely', {
+        title: 'Source side: DMS reads only archived logs',
+        evidence: [`${mode.setting} is on, so a change is not seen until ${mode.waitsFor}.`],
+        query: 'log',
+        advice: 'Turn it off, unless the source is a standby or the DMS user may not read the live log.',
+        fix: { label: mode.label, side: 'source', settings: { [mode.setting]: false } },
+      })
+    );
   },
 };

@@ -1,6 +1,6 @@
 import { isRunning } from '../../dms/task.ts';
 import { NOTICEABLE_LAG_SECONDS } from '../../dms/thresholds.ts';
-import { count, seconds, MINUTE, SECOND } from '../../dms/units.ts';
+import { count, MINUTE, SECOND, seconds } from '../../dms/units.ts';
 import { type Rule } from '../rule.ts';
 import { seen } from '../words.ts';
 
@@ -9,7 +9,8 @@ export const sourceReplicaLag: Rule = {
   about: 'The source is an RDS replica that is a minute or more behind its primary, or has stopped following it.',
   check({ source: { database, level, engine }, task }) {
     const behind = level('replicaLag') ?? level('binlogReplicaLag');
-    if (!database?.replica || behind === undefined || (behind >= 0 && behind < NOTICEABLE_LAG_SECONDS)) return undefined;
+    if (!database?.replica || behind === undefined || (behind >= 0 && behind < NOTICEABLE_LAG_SECONDS))
+      return undefined;
     // A PostgreSQL replica of an idle primary reports up to five minutes.
     if (engine === 'postgres' && behind >= 0 && behind <= 300) return undefined;
     return {
@@ -18,10 +19,15 @@ export const sourceReplicaLag: Rule = {
       title: `Source side: the read replica ${behind < 0 ? 'is not replicating' : `is ${seconds(behind)} behind its primary`}`,
       evidence: [`RDS reports ReplicaLag ${count(behind)} for ${database.id}.`, "DMS's own lag does not include this."],
       query: 'replica',
-      advice: engine === 'mysql'
-        ? 'Keep heavy queries off the replica, and let it apply in parallel: LOGICAL_CLOCK, 4 workers or more, commit order preserved.'
-        : 'Keep heavy queries off the replica, or read from the primary.',
+      advice:
+        engine === 'mysql'
+          ? 'Keep heavy queries off the replica, and let it apply in parallel: LOGICAL_CLOCK, 4 workers or more, commit order preserved.'
+          : 'Keep heavy queries off the replica, or read from the primary.',
     };
   },
-  clears: ({ source }) => source.database && (source.database.replica ? seen(source.level('replicaLag'), (_, lag) => `Replica lag: ${seconds(lag)}.`) : 'Replica lag: the source is not a replica.'),
+  clears: ({ source }) =>
+    source.database &&
+    (source.database.replica
+      ? seen(source.level('replicaLag'), (_, lag) => `Replica lag: ${seconds(lag)}.`)
+      : 'Replica lag: the source is not a replica.'),
 };

@@ -1,14 +1,15 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
 import { isRunning, neverRan } from '../../dms/task.ts';
-import { duration, GB, MINUTE, HOUR, DAY } from '../../dms/units.ts';
+import { DAY, duration, GB, HOUR, MINUTE } from '../../dms/units.ts';
 import { type Rule } from '../rule.ts';
-import { size, seen } from '../words.ts';
+import { seen, size } from '../words.ts';
 
 const MUCH_WAL = 5 * GB;
 
 export const sourceSlotWalGrowth: Rule = {
   id: 'source-slot-wal-growth',
-  about: "A slot on a PostgreSQL source holds 5 GB of WAL or more and is growing, or will fill the source's disk within a day.",
+  about:
+    "A slot on a PostgreSQL source holds 5 GB of WAL or more and is growing, or will fill the source's disk within a day.",
   check({ source: { level, perMinute, endpoint }, replicates, task, lag }) {
     const [held, growth = 0, free] = [level('slotLag'), perMinute('slotLag'), level('databaseFreeDisk')];
     if (!replicates || neverRan(task) || !held || held < GB || growth <= 0) return undefined;
@@ -30,5 +31,7 @@ export const sourceSlotWalGrowth: Rule = {
       fix: isIdle ? { label: 'Turn on the heartbeat', side: 'source', settings: { heartbeatEnable: true } } : undefined,
     };
   },
-  clears: ({ source }) => (source.level('slotLag') ?? GB) < GB && seen(source.level('slotLag'), (_, held) => `WAL build-up: slots hold ${size(Math.max(0, held))}.`),
+  clears: ({ source }) =>
+    (source.level('slotLag') ?? GB) < GB &&
+    seen(source.level('slotLag'), (_, held) => `WAL build-up: slots hold ${size(Math.max(0, held))}.`),
 };

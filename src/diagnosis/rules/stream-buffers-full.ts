@@ -1,6 +1,6 @@
 import { streamBufferMb } from '../../dms/sizing.ts';
 import { GB, MB } from '../../dms/units.ts';
-import { type Rule, ANY_SLOWNESS } from '../rule.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 import { loggedInWords } from '../words.ts';
 
 const MOST_BUFFERS = 12;
@@ -22,13 +22,21 @@ export const streamBuffersFull: Rule = {
       severity: slow?.severity ?? (level('targetLag') === undefined ? 'warning' : 'info'),
       confidence: 'likely',
       title: 'The stream buffers are too small for these LOBs or transactions',
-      evidence: [slow?.evidence, `"Outgoing stream is full"${settings.value ? `, with ${buffers} buffers of ${each} MB` : ''}. ${loggedInWords(lines, at)}`],
+      evidence: [
+        slow?.evidence,
+        `"Outgoing stream is full"${settings.value ? `, with ${buffers} buffers of ${each} MB` : ''}. ${loggedInWords(lines, at)}`,
+      ],
       confirm: 'The line should stop once they are larger. If it does not, the target is the limit.',
       advice: 'Raise their size and number, as far as memory allows.',
-      fix: fits ? {
-        label: `Use ${more} buffers of ${larger} MB`,
-        settings: { 'StreamBufferSettings.StreamBufferCount': more, 'StreamBufferSettings.StreamBufferSizeInMB': larger },
-      } : undefined,
+      fix: fits
+        ? {
+            label: `Use ${more} buffers of ${larger} MB`,
+            settings: {
+              'StreamBufferSettings.StreamBufferCount': more,
+              'StreamBufferSettings.StreamBufferSizeInMB': larger,
+            },
+          }
+        : undefined,
     };
   },
 };

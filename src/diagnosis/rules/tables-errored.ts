@@ -12,15 +12,22 @@ export const tablesErrored: Rule = {
   check({ task, snapshot: { tables } }) {
     const names = inState(tables.value ?? [], 'errored').map(fullName);
     const errored = Math.max(names.length, task.load?.errored ?? 0);
-    const canReload = isRunning(task) && task.migrationType !== 'cdc' && names.length > 0 && names.length <= MOST_RELOADS;
-    return errored > 0 && {
-      severity: 'critical',
-      confidence: 'certain',
-      title: `${plural(errored, 'table')} errored and left behind`,
-      evidence: [names.length > 0 ? `In state "Table error": ${some(names)}.` : 'DMS counts them, and did not name them.'],
-      advice: 'Lag does not count them, and a resume does not retry them. Mend the error in the log, then reload them.',
-      fix: canReload ? { label: `Reload ${plural(errored, 'table')}`, verb: 'reload', tables: names } : undefined,
-    };
+    const canReload =
+      isRunning(task) && task.migrationType !== 'cdc' && names.length > 0 && names.length <= MOST_RELOADS;
+    return (
+      errored > 0 && {
+        severity: 'critical',
+        confidence: 'certain',
+        title: `${plural(errored, 'table')} errored and left behind`,
+        evidence: [
+          names.length > 0 ? `In state "Table error": ${some(names)}.` : 'DMS counts them, and did not name them.',
+        ],
+        advice:
+          'Lag does not count them, and a resume does not retry them. Mend the error in the log, then reload them.',
+        fix: canReload ? { label: `Reload ${plural(errored, 'table')}`, verb: 'reload', tables: names } : undefined,
+      }
+    );
   },
-  clears: ({ snapshot: { tables } }) => tables.value?.length && `Errored tables: none of ${count(tables.value.length)}.`,
+  clears: ({ snapshot: { tables } }) =>
+    tables.value?.length && `Errored tables: none of ${count(tables.value.length)}.`,
 };

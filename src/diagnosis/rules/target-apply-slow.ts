@@ -16,7 +16,8 @@ const BATCHES = /^(mysql|postgres|oracle|sqlserver|sybase|db2|redshift)$/;
 
 export const targetApplySlow: Rule = {
   id: 'target-apply-slow',
-  about: 'A quarter or more of the lag arises after DMS has read the changes, or DMS paused reading to wait for the target.',
+  about:
+    'A quarter or more of the lag arises after DMS has read the changes, or DMS paused reading to wait for the target.',
   explains: ['out-of-memory', 'source-slot-wal-growth'],
   check({ target, lag, level, setting, snapshot }) {
     const heldBack = lag?.heldBack ?? (level('targetLag') === undefined && isPaused(snapshot, 'swap-files-full'));
@@ -35,9 +36,16 @@ export const targetApplySlow: Rule = {
         oneByOne && 'Batch apply is off, so one thread applies one change at a time.',
       ],
       query: 'indexes',
-      advice: hints[target.engine] ?? 'Check that the busiest target tables have indexes on their keys, and that nothing locks them.',
-      fix: oneByOne ? { label: 'Turn on batch apply', settings: { 'TargetMetadata.BatchApplyEnabled': true } } : undefined,
+      advice:
+        hints[target.engine] ??
+        'Check that the busiest target tables have indexes on their keys, and that nothing locks them.',
+      fix: oneByOne
+        ? { label: 'Turn on batch apply', settings: { 'TargetMetadata.BatchApplyEnabled': true } }
+        : undefined,
     };
   },
-  clears: ({ lag }) => lag?.source && !lag.sides.includes('target') && `The target: it adds only ${seconds(Math.max(0, lag.target.value - lag.source.value))} to the lag.`,
+  clears: ({ lag }) =>
+    lag?.source &&
+    !lag.sides.includes('target') &&
+    `The target: it adds only ${seconds(Math.max(0, lag.target.value - lag.source.value))} to the lag.`,
 };

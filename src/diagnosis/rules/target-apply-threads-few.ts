@@ -1,6 +1,6 @@
 import { findSetting } from '../../dms/settings/catalogue.ts';
 import { plural } from '../../dms/units.ts';
-import { type Rule, TARGET_LAG } from '../rule.ts';
+import { TARGET_LAG, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const MOST_THREADS = 32;
@@ -12,7 +12,12 @@ export const targetApplyThreadsFew: Rule = {
   explains: TARGET_LAG,
   check({ target, setting }) {
     const threads = Number(setting('ParallelApplyThreads'));
-    if (!target.behind || !findSetting('ParallelApplyThreads')?.targets?.includes(target.engine) || !(threads < MOST_THREADS)) return undefined;
+    if (
+      !target.behind ||
+      !findSetting('ParallelApplyThreads')?.targets?.includes(target.engine) ||
+      !(threads < MOST_THREADS)
+    )
+      return undefined;
     const more = Math.min(MOST_THREADS, Math.max(FIRST_THREADS, threads * 2));
     return suspect(target.behind, threads <= 1 && target.engine !== 'redshift' ? 'likely' : 'possible', {
       title: `Target side: ${plural(threads || 1, 'thread')} cannot feed ${target.engine} fast enough`,

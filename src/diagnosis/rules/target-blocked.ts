@@ -1,4 +1,4 @@
-import { type Rule } from '../rule.ts';
+import { TARGET_LAG, type Rule } from '../rule.ts';
 import { seen } from '../words.ts';
 
 export const targetBlocked: Rule = {
@@ -7,15 +7,28 @@ export const targetBlocked: Rule = {
   explains: ['out-of-memory', 'instance-memory-low', 'task-crashed', 'task-failed', ...TARGET_LAG],
   check({ target: { behind }, level, series }) {
     // A batch is counted when it commits, so a working target shows zeros between batches.
-    const isStill = level('applyRate') === 0 && series('applyRate').slice(-5).every(({ value }) => value === 0);
-    return behind && isStill && level('backlog') !== 0 && {
-      severity: behind.severity,
-      confidence: 'likely',
-      title: 'Target side: it is blocked, and nothing is being applied',
-      evidence: [behind.evidence, seen(level('backlog'), (n) => `${n} changes are waiting, and none was applied in 5 minutes.`)],
-      query: 'locks',
-      advice: "Look on the target for a lock or one very long statement, and check the DMS user's rights on its control tables. More memory will not help.",
-    };
+    const isStill =
+      level('applyRate') === 0 &&
+      series('applyRate')
+        .slice(-5)
+        .every(({ value }) => value === 0);
+    return (
+      behind &&
+      isStill &&
+      level('backlog') !== 0 && {
+        severity: behind.severity,
+        confidence: 'likely',
+        title: 'Target side: it is blocked, and nothing is being applied',
+        evidence: [
+          behind.evidence,
+          seen(level('backlog'), (n) => `${n} changes are waiting, and none was applied in 5 minutes.`),
+        ],
+        query: 'locks',
+        advice:
+          "Look on the target for a lock or one very long statement, and check the DMS user's rights on its control tables. More memory will not help.",
+      }
+    );
   },
-  clears: ({ level }) => level('applyRate') && seen(level('applyRate'), (n) => `A blocked target: ${n} rows a second are applied.`),
+  clears: ({ level }) =>
+    level('applyRate') && seen(level('applyRate'), (n) => `A blocked target: ${n} rows a second are applied.`),
 };

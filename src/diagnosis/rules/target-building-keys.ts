@@ -1,5 +1,5 @@
 import { duration, HOUR } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { TARGET_LAG, type Rule } from '../rule.ts';
 
 const BUILD_TIME = 6 * HOUR;
 
@@ -9,13 +9,18 @@ export const targetBuildingKeys: Rule = {
   explains: ['target-blocked', ...TARGET_LAG],
   check({ target: { behind }, setting, level, task, snapshot }) {
     const since = snapshot.at - (task.loadFinishedAt ?? 0);
-    return behind && setting('CreatePkAfterFullLoad') === true && level('applyRate') === 0 && since < BUILD_TIME && {
-      severity: behind.severity,
-      confidence: 'likely',
-      title: 'Target side: changes wait while primary keys are built',
-      evidence: [behind.evidence, `The load ended ${duration(since)} ago, and CreatePkAfterFullLoad is on.`],
-      query: 'locks',
-      advice: 'Wait for the keys. Cached changes are applied after them.',
-    };
+    return (
+      behind &&
+      setting('CreatePkAfterFullLoad') === true &&
+      level('applyRate') === 0 &&
+      since < BUILD_TIME && {
+        severity: behind.severity,
+        confidence: 'likely',
+        title: 'Target side: changes wait while primary keys are built',
+        evidence: [behind.evidence, `The load ended ${duration(since)} ago, and CreatePkAfterFullLoad is on.`],
+        query: 'locks',
+        advice: 'Wait for the keys. Cached changes are applied after them.',
+      }
+    );
   },
 };

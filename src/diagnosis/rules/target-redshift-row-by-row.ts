@@ -1,5 +1,5 @@
 import { sides } from '../../dms/database.ts';
-import { type Rule, TARGET_LAG } from '../rule.ts';
+import { TARGET_LAG, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 export const targetRedshiftRowByRow: Rule = {
@@ -7,7 +7,10 @@ export const targetRedshiftRowByRow: Rule = {
   about: 'A Redshift target takes changes without batch apply. Likely when it is behind.',
   explains: TARGET_LAG,
   check: ({ target, setting, replicates }) =>
-    replicates && target.engine === 'redshift' && setting('BatchApplyEnabled') === false && suspect(target.behind, 'likely', {
+    replicates &&
+    target.engine === 'redshift' &&
+    setting('BatchApplyEnabled') === false &&
+    suspect(target.behind, 'likely', {
       title: 'Target side: Redshift is given one change at a time',
       evidence: ['Batch apply is off, and each commit is costly on Redshift.'],
       query: 'locks',

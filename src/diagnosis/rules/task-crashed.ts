@@ -7,7 +7,9 @@ export const taskCrashed: Rule = {
   about: 'The task "stopped abnormally" with no other reason.',
   explains: ['task-failed'],
   check: ({ task, instance, logged }) =>
-    phase(task) === 'failed' && signatureOf(task.failure ?? '')?.id === 'task-crashed' && !logged('out-of-memory') && {
+    phase(task) === 'failed' &&
+    signatureOf(task.failure ?? '')?.id === 'task-crashed' &&
+    !logged('out-of-memory') && {
       severity: 'critical',
       confidence: 'likely',
       title: "The task's process died, as it does on an instance that is too small",

@@ -8,13 +8,20 @@ export const taskLogUnavailable: Rule = {
   check({ task, setting, snapshot: { logs } }) {
     const isOff = setting('EnableLogging') === false;
     const isExplained = signatureOf(task.failure ?? '')?.role === undefined && task.failure;
-    if (isExplained || !(phase(task) === 'failed' || task.load?.errored) || !(isOff || logs.missing?.includes('written none'))) return undefined;
+    if (
+      isExplained ||
+      !(phase(task) === 'failed' || task.load?.errored) ||
+      !(isOff || logs.missing?.includes('written none'))
+    )
+      return undefined;
     return {
       severity: 'warning',
       confidence: 'certain',
       title: 'There is no task log to give the cause',
       evidence: [isOff ? 'EnableLogging is off.' : 'Logging is on, yet CloudWatch has no log for the task.'],
-      advice: isOff ? 'Turn it on, and try again.' : 'Create the role dms-cloudwatch-logs-role, and give the subnets a route to CloudWatch Logs.',
+      advice: isOff
+        ? 'Turn it on, and try again.'
+        : 'Create the role dms-cloudwatch-logs-role, and give the subnets a route to CloudWatch Logs.',
       fix: isOff ? { label: 'Turn on logging', settings: { 'Logging.EnableLogging': true } } : undefined,
     };
   },

@@ -1,4 +1,4 @@
-import { plural, HOUR } from '../../dms/units.ts';
+import { HOUR, plural } from '../../dms/units.ts';
 import { type Rule } from '../rule.ts';
 
 const OFTEN = 2;
@@ -9,13 +9,15 @@ export const taskRestarting: Rule = {
   explains: ['backlog-after-stop'],
   check({ snapshot: { history, at } }) {
     const restarts = history.value?.watched?.restarts.filter((each) => !each.byRun && at - each.at <= HOUR).length ?? 0;
-    return restarts >= OFTEN && {
-      severity: 'warning',
-      confidence: 'certain',
-      title: 'It keeps restarting',
-      evidence: [`It restarted ${plural(restarts, 'time')} in the last hour.`],
-      advice: 'DMS retries after a recoverable error, and gives up in the end. Find the first error of the series.',
-      fix: { label: 'Show the log', verb: 'logs' },
-    };
+    return (
+      restarts >= OFTEN && {
+        severity: 'warning',
+        confidence: 'certain',
+        title: 'It keeps restarting',
+        evidence: [`It restarted ${plural(restarts, 'time')} in the last hour.`],
+        advice: 'DMS retries after a recoverable error, and gives up in the end. Find the first error of the series.',
+        fix: { label: 'Show the log', verb: 'logs' },
+      }
+    );
   },
 };

@@ -13,7 +13,11 @@ export const taskStopped: Rule = {
     return {
       severity: planned || isSealed ? 'info' : 'warning',
       confidence: 'certain',
-      title: planned ? 'It waits at a planned stop' : isSealed ? 'A cutover has stopped it for good' : 'It is not running',
+      title: planned
+        ? 'It waits at a planned stop'
+        : isSealed
+          ? 'A cutover has stopped it for good'
+          : 'It is not running',
       evidence: [`It has been ${phaseInWords(task)}${task.stoppedAt ? ` for ${duration(at - task.stoppedAt)}` : ''}.`],
       advice: isSealed ? undefined : 'Nothing reaches the target until it resumes.',
       fix: planned || isSealed ? undefined : { label: 'Resume', verb: 'resume' },

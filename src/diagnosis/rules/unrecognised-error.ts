@@ -12,18 +12,20 @@ export const unrecognisedError: Rule = {
     const since = (task.load?.errored ? task.freshStartedAt : task.startedAt) ?? 0;
     const errors = logs.value?.findings.filter(({ id, lastAt }) => id === 'error' && lastAt >= since) ?? [];
     const [first] = errors.toSorted((a, b) => a.firstAt - b.firstAt);
-    return first && {
-      severity: phase(task) === 'failed' || task.load?.errored ? 'critical' : 'warning',
-      confidence: 'certain',
-      title: 'Its log has an error that no rule knows',
-      evidence: [
-        `${first.component ?? 'The log'} says: ${first.sample}`,
-        loggedInWords(first, at),
-        errors.length > 1 && `${plural(errors.length - 1, 'other kind')} of error followed.`,
-      ],
-      advice: 'Read the whole line in CloudWatch: values are hidden here.',
-      fix: { label: 'Show the log', verb: 'logs' },
-    };
+    return (
+      first && {
+        severity: phase(task) === 'failed' || task.load?.errored ? 'critical' : 'warning',
+        confidence: 'certain',
+        title: 'Its log has an error that no rule knows',
+        evidence: [
+          `${first.component ?? 'The log'} says: ${first.sample}`,
+          loggedInWords(first, at),
+          errors.length > 1 && `${plural(errors.length - 1, 'other kind')} of error followed.`,
+        ],
+        advice: 'Read the whole line in CloudWatch: values are hidden here.',
+        fix: { label: 'Show the log', verb: 'logs' },
+      }
+    );
   },
   clears: ({ snapshot: { logs } }) =>
     logs.value?.complete &&

@@ -1,6 +1,6 @@
 import { count, plural } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import { type Rule } from '../rule.ts';
+import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const USUAL_THREADS = 5;
@@ -8,11 +8,22 @@ const USUAL_THREADS = 5;
 export const validationLoad: Rule = {
   id: 'validation-load',
   about: 'Validation is on while the task is slow and something is saturated. Likely with more than 5 threads.',
-  explains: ['source-database-saturated', 'target-database-saturated', 'instance-cpu-saturated', 'instance-memory-low', 'out-of-memory', ...ANY_SLOWNESS],
+  explains: [
+    'source-database-saturated',
+    'target-database-saturated',
+    'instance-cpu-saturated',
+    'instance-memory-low',
+    'out-of-memory',
+    ...ANY_SLOWNESS,
+  ],
   check({ setting, slow, level, source, target, cpuSaturated, memoryLow }) {
     if (!slow || !setting('EnableValidation') || level('validationRate') === 0) return undefined;
     const threads = Number(setting('ThreadCount'));
-    const strained = present([source.saturated && 'the source', target.saturated && 'the target', (cpuSaturated || memoryLow) && 'the instance']);
+    const strained = present([
+      source.saturated && 'the source',
+      target.saturated && 'the target',
+      (cpuSaturated || memoryLow) && 'the instance',
+    ]);
     const isRaised = threads > USUAL_THREADS;
     if (!isRaised && strained.length === 0) return undefined;
     const fewer = isRaised ? USUAL_THREADS : Math.ceil(threads / 2);

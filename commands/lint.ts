@@ -1,0 +1,45 @@
+import { z } from 'zod';
+import { bySeverity } from '../src/diagnosis/finding.ts';
+import { lintFile } from '../src/diagnosis/lint-file.ts';
+import { tallied } from '../src/diagnosis/views.ts';
+import { engineFamily } from '../src/dms/endpoint.ts';
+import { MB, plural } from '../src/dms/units.ts';
+import { list, present, view } from '../src/view/view.ts';
+import { terminalCommand } from './command.ts';
+
+/** DMS takes 2 MB of mappings, and indentation can treble that. */
+const MOST_BYTES = 8 * MB;
+
+export const lint = terminalCommand({
+  name: 'lint',
+  usage: 'FILE… [--source ENGINE] [--target ENGINE]',
+  summary: 'Check task settings and table mapping files',
+  details: 'It needs no AWS, and exits with 1 on an error. Naming the engines adds the checks that depend on them.',
+  examples: ['lint settings.json mappings.json --target kinesis'],
+  who: 'anyone',
+  args: z.array(z.string()).min(1),
+  options: { source: { type: 'string' }, target: { type: 'string' } },
+  async run(files, { readFile }, { source, target }) {
+    const engines = { source: source && engineFamily(source), target: target && engineFamily(target) };
+    const findings = [];
+    for (const file of files)
+      findings.push(...lintFile(await readFile(file, MOST_BYTES), engines).map((finding) => ({ ...finding, file })));
+    findings.sort(bySeverity);
+    const [tone, summary] = tallied(findings);
+    return {
+      data: { findings, unknown: [] },
+      failed: tone === 'critical',
+      view: view(
+        tone,
+        `${plural(files.length, 'file')}: ${summary}`,
+        list(
+          ...findings.map(({ severity, file, line, title, id, evidence, advice }) => ({
+            tone: severity,
+            title: [`${file}:${line} `, { strong: title }, ` (${id})`],
+            lines: present([...evidence, advice]),
+          })),
+        ),
+      ),
+    };
+  },
+});

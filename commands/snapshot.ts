@@ -1,0 +1,22 @@
+import { z } from 'zod';
+import { preflightParts } from '../src/diagnosis/diagnose.ts';
+import { toFile } from '../src/diagnosis/snapshot-file.ts';
+import { view } from '../src/view/view.ts';
+import { terminalCommand } from './command.ts';
+import { examine } from './examine.ts';
+import { selectOne } from './scope.ts';
+
+export const snapshot = terminalCommand({
+  name: 'snapshot',
+  usage: '[task]',
+  summary: 'Print all that is known about a task, as JSON',
+  details: '`why --snapshot FILE` reads it. It names hosts and tables, and holds no password or row value.',
+  examples: ['snapshot orders-2'],
+  who: 'anyone',
+  args: z.tuple([z.string().optional()]),
+  async run([name], context) {
+    const { task } = selectOne(await context.scope(), name);
+    const data = toFile(await examine(context, task, preflightParts));
+    return { data, view: view('info', `A snapshot of ${task.name}`), document: true };
+  },
+});

@@ -1,0 +1,62 @@
+import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
+import { type Mappings, mappingsSchema } from '../dms/mappings.ts';
+import { Refusal } from '../dms/refusal.ts';
+import { catalogue, findSetting } from '../dms/settings/catalogue.ts';
+import { flatten } from '../dms/settings/values.ts';
+import type { Finding } from './finding.ts';
+import { parseJson, positionOf } from './json.ts';
+import { isObject } from './lint/mappings.ts';
+import { lint, type Setup } from './lint.ts';
+
+export interface FileFinding extends Finding {
+  line: number;
+}
+
+const SECTIONS = new Set([
+  ...catalogue.map(({ path }) => path.split('.')[0]),
+  ...['BeforeImageSettings', 'CharacterSetSettings', 'LoopbackPreventionSettings', 'ResyncSettings', 'TTSettings'],
+]);
+
+/** The two kinds of file are told apart by their keys. An empty object is settings that change nothing. */
+function setupIn(json: unknown): Setup | undefined {
+  if (!isObject(json)) return undefined;
+  if ('rules' in json) return { mappings: json };
+  const keys = Object.keys(json);
+  return keys.length === 0 || keys.some((key) => SECTIONS.has(key) || findSetting(key)) ? { settings: flatten(json) } : undefined;
+}
+
+/** The node at a path, or the nearest one that holds it, for a key that is missing. */
+const nearestNode = (root: Node, path: (string | number)[]): Node =>
+  findNodeAtLocation(root, path) ?? (path.length > 1 ? nearestNode(root, path.slice(0, -1)) : root);
+
+const unreadable = (id: string, title: string, evidence: string, line: number): FileFinding[] => [
+  { id, severity: 'critical', confidence: 'certain', title, evidence: [evidence], line },
+];
+
+/** Past this many, findings of one kind only bury the rest. */
+const MOST_OF_A_KIND = 100;
+
+/** Lints the text of a settings file or a mappings file, and gives each finding its line. */
+export function lintFile(text: string, engines: Pick<Setup, 'source' | 'target'> = {}): FileFinding[] {
+  const parsed = parseJson(text);
+  if (parsed.fault !== undefined)
+    return unreadable('json-syntax', 'It is not valid JSON', `At line ${parsed.line}, column ${parsed.column}: ${parsed.fault}.`, parsed.line);
+  const setup = setupIn(parsed.value);
+  if (!setup) {
+    const expected = 'Table mappings are an object with `rules`; task settings have sections such as `TargetMetadata`.';
+    return unreadable('file-not-recognised', 'It holds neither task settings nor table mappings', expected, 1);
+  }
+  const counts = new Map<string, number>();
+  const findings = lint({ ...setup, ...engines }).filter(({ id }) => Number(counts.set(id, (counts.get(id) ?? 0) + 1).get(id)) <= MOST_OF_A_KIND);
+  const root = findings.length > 0 ? parseTree(text) : undefined;
+  return findings.map((finding) => ({ ...finding, line: positionOf(text, root ? nearestNode(root, finding.place ?? []).offset : 0).line }));
+}
+
+/** Table mappings from a person's text. Refuses with the first error and its line. */
+export function readMappings(text: string, source?: string): Mappings {
+  const error = lintFile(text, { source }).find(({ severity }) => severity === 'critical');
+  if (error) throw new Refusal(`${error.title}. Line ${error.line}: ${error.evidence.join(' ')}`);
+  const { data } = mappingsSchema.safeParse(JSON.parse(text));
+  if (!data) throw new Refusal('These are not table mappings. Those are an object with a list of `rules`.');
+  return data;
+}

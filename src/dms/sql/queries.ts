@@ -1,0 +1,43 @@
+import type { Endpoints } from '../endpoint.ts';
+import { mongodb } from './mongodb.ts';
+import { mysql } from './mysql.ts';
+import { oracle } from './oracle.ts';
+import { postgres, redshift } from './postgres.ts';
+import type { Queries, Subject } from './query.ts';
+import { type Dialect, dialectOf, identifier, literal } from './quote.ts';
+import { sqlserver } from './sqlserver.ts';
+import { type TopicName, topics } from './topics.ts';
+
+const byDialect: Record<Dialect, Queries> = { postgres, redshift, mysql, oracle, sqlserver, mongodb };
+
+/** Where a task's tables are on one side. */
+export interface Scope {
+  /** Names or `%` patterns. With none, every schema but the system's. */
+  schemas: string[];
+  /** The ControlSchema setting. */
+  controlSchema?: string;
+}
+
+const SYSTEM_SCHEMAS = ['information_schema', 'pg_catalog', 'pg_toast', 'mysql', 'performance_schema', 'sys', 'system'];
+
+/** Letter case is ignored, because a migration so often changes it. */
+function subject(dialect: Dialect, { schemas, controlSchema }: Scope): Subject {
+  const text = (name: string) => literal(dialect, name);
+  const control = controlSchema || (dialect === 'mysql' ? 'awsdms_control' : undefined);
+  return {
+    inScope(column) {
+      if (schemas.length === 0 || schemas.includes('%'))
+        return `LOWER(${column}) NOT IN (${SYSTEM_SCHEMAS.map(text).join(', ')})`;
+      const tests = schemas.map((name) => `LOWER(${column}) ${name.includes('%') ? 'LIKE' : '='} LOWER(${text(name)})`);
+      return tests.length > 1 ? `(${tests.join(' OR ')})` : tests.join('');
+    },
+    controlTable: (name) => (control ? `${identifier(dialect, control)}.` : '') + identifier(dialect, name),
+  };
+}
+
+/** The read-only queries of a topic, for the engine on its side. Undefined where that engine has none. */
+export function queriesFor(topic: TopicName, endpoints: Endpoints): ((scope: Scope) => string) | undefined {
+  const dialect = dialectOf(endpoints[topics[topic].side].engine);
+  const write = dialect && byDialect[dialect][topic];
+  return write && ((scope) => write(subject(dialect, scope)).trim());
+}
