@@ -43,11 +43,20 @@ type Checked = Diagnosis & { task: string };
 function oneTask({ task, findings, ruledOut, unknown }: Checked): View {
   const [tone, summary] = tallied(findings);
   const pressing = findings.filter(({ severity }) => severity !== 'info');
-  const details = [list(...findings.map(findingItem)), list(ruledOut.length > 0 && { tone: 'good', title: { strong: 'In order' }, lines: ruledOut })];
+  const details = [
+    list(...findings.map(findingItem)),
+    list(ruledOut.length > 0 && { tone: 'good', title: { strong: 'In order' }, lines: ruledOut }),
+  ];
   return view(
     tone === 'good' && unknown.length > 0 ? 'warning' : tone,
     `${task} · ${summary}${unknown.length > 0 ? ' in what could be seen' : ''}`,
-    list(...pressing.map(({ severity, title, evidence }) => ({ tone: severity, title, lines: severity === 'critical' ? evidence : [] }))),
+    list(
+      ...pressing.map(({ severity, title, evidence }) => ({
+        tone: severity,
+        title,
+        lines: severity === 'critical' ? evidence : [],
+      })),
+    ),
     cannotSee(unknown),
     buttons(...fixButtons(task, pressing), { label: 'Queries to run', command: `sql ${task}` }),
     details.some(Boolean) && thread(view('info', `The check of ${task} in full`, ...details)),
@@ -65,7 +74,13 @@ function manyTasks(checked: Checked[], findings: (Finding & { task: string })[],
   return view(
     tone === 'good' && unknown.length > 0 ? 'warning' : tone,
     `${plural(checked.length, 'task')} · ${summary}`,
-    list(...[...kinds.values()].map(({ finding, tasks }) => ({ tone: finding.severity, title: finding.title, lines: [tasks.size === checked.length ? 'All of them' : some([...tasks])] }))),
+    list(
+      ...[...kinds.values()].map(({ finding, tasks }) => ({
+        tone: finding.severity,
+        title: finding.title,
+        lines: [tasks.size === checked.length ? 'All of them' : some([...tasks])],
+      })),
+    ),
     cannotSee(unknown),
     buttons(worst && { label: `Check ${worst}`, command: `check ${worst}` }),
   );
@@ -83,17 +98,25 @@ export const check = readCommand({
     const scope = await context.scope();
     const tasks = select(scope, words);
     if (tasks.length === 0) throw noSuchTask(scope, undefined);
-    if (tasks.length > MOST_TASKS) throw new Refusal(`That is ${tasks.length} tasks. Check up to ${MOST_TASKS} at a time, by name or glob.`);
+    if (tasks.length > MOST_TASKS)
+      throw new Refusal(`That is ${tasks.length} tasks. Check up to ${MOST_TASKS} at a time, by name or glob.`);
     const checked = await Promise.all(
       tasks.map(async ({ task, migration }): Promise<Checked> => {
         const snapshot = await examine(context, task, preflightParts);
         const [own, shared] = [preflight(snapshot, migration?.alerts.latency), await sharedTables(context, snapshot)];
-        return { task: task.name, ...own, findings: [...shared.findings, ...own.findings], unknown: [...own.unknown, ...shared.unknown] };
+        return {
+          task: task.name,
+          ...own,
+          findings: [...shared.findings, ...own.findings],
+          unknown: [...own.unknown, ...shared.unknown],
+        };
       }),
     );
     const [only, ...others] = checked;
     if (only && others.length === 0) return { data: only, view: oneTask(only) };
-    const findings = checked.flatMap(({ task, findings }) => findings.map((finding) => ({ ...finding, task }))).sort(bySeverity);
+    const findings = checked
+      .flatMap(({ task, findings }) => findings.map((finding) => ({ ...finding, task })))
+      .sort(bySeverity);
     const unknown = [...new Set(checked.flatMap((each) => each.unknown))];
     return { data: { findings, unknown }, view: manyTasks(checked, findings, unknown) };
   },

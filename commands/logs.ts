@@ -39,12 +39,18 @@ export const logs = readCommand({
   name: 'logs',
   usage: '[task] [period]',
   summary: "A task's errors and warnings, grouped by kind",
-  details: 'It reads the last day, or back to a stop before that. Row values are hidden; the link leads to the whole lines.',
+  details:
+    'It reads the last day, or back to a stop before that. Row values are hidden; the link leads to the whole lines.',
   examples: ['logs orders-2', 'logs orders-2 7d'],
   who: 'anyone',
-  args: z.array(z.string()).refine((words) => words.filter((word) => !PERIOD.test(word)).length <= 1 && words.length <= 2),
+  args: z
+    .array(z.string())
+    .refine((words) => words.filter((word) => !PERIOD.test(word)).length <= 1 && words.length <= 2),
   async run(words, context) {
-    const { task } = selectOne(await context.scope(), words.find((word) => !PERIOD.test(word)));
+    const { task } = selectOne(
+      await context.scope(),
+      words.find((word) => !PERIOD.test(word)),
+    );
     const period = words.find((word) => PERIOD.test(word));
     const stoppedFor = isRunning(task) ? 0 : context.clock.now() - (task.stoppedAt ?? Infinity);
     const window = period ? Number(parseDuration(period)) : Math.min(LONGEST, Math.max(DAY, stoppedFor + HOUR));
@@ -59,7 +65,11 @@ export const logs = readCommand({
     const items = kinds.map(({ severity, count: times, meaning, sample, tables, lastAt }) => ({
       tone: severity,
       title: { strong: `${count(times)} × ${meaning}` },
-      lines: present([sample, tables && tables.length > 1 && `Tables: ${some(tables)}`, `Last at ${when(lastAt, snapshot.at)}`]),
+      lines: present([
+        sample,
+        tables && tables.length > 1 && `Tables: ${some(tables)}`,
+        `Last at ${when(lastAt, snapshot.at)}`,
+      ]),
     }));
     const lines = plural(sum(kinds.map((kind) => kind.count)), 'line');
     const summary = kinds.length > 0 ? `${lines} of ${plural(kinds.length, 'kind')}` : 'no error or warning';
@@ -67,13 +77,18 @@ export const logs = readCommand({
     return {
       data: { task: task.name, since, kinds: kinds.map(({ rank: _, ...kind }) => kind), unknown },
       view: view(
-        kinds.some(({ severity }) => severity === 'critical') ? 'critical' : kinds.length > 0 || !complete ? 'warning' : 'good',
+        kinds.some(({ severity }) => severity === 'critical')
+          ? 'critical'
+          : kinds.length > 0 || !complete
+            ? 'warning'
+            : 'good',
         `${task.name} logged ${summary} in ${duration(window)}`,
         list(...items.slice(0, SHOWN)),
         cannotSee(unknown),
         text({ link: consoleLink(task, snapshot.instance.value?.name), label: 'The log in CloudWatch' }),
         buttons(kinds.length > 0 && { label: 'Why?', command: `why ${task.name}` }),
-        items.length > SHOWN && thread(view('info', `The other ${plural(items.length - SHOWN, 'kind')}`, list(...items.slice(SHOWN)))),
+        items.length > SHOWN &&
+          thread(view('info', `The other ${plural(items.length - SHOWN, 'kind')}`, list(...items.slice(SHOWN)))),
       ),
     };
   },

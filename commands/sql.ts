@@ -36,7 +36,9 @@ export const sql = readCommand({
     const [name, word] = isTopicAlone ? [undefined, first] : [first, second];
     const topic = topicOf(word);
     if (word !== undefined && !topic)
-      throw new Refusal(`There is no topic \`${word}\`. ${didYouMean(word, topicNames, `The topics are ${topicNames.join(', ')}.`)}`);
+      throw new Refusal(
+        `There is no topic \`${word}\`. ${didYouMean(word, topicNames, `The topics are ${topicNames.join(', ')}.`)}`,
+      );
     const { task } = selectOne(scope, name);
     const snapshot = await snapshotOf(context, task, ['endpoints', 'mappings', 'settings']);
     const endpoints = need(snapshot, 'endpoints');
@@ -49,7 +51,9 @@ export const sql = readCommand({
     const queries = all.filter((query) => !topic || query.topic === topic);
     const [only] = queries;
     if (!only) {
-      const engines = topic ? endpoints[topics[topic].side].engine : `${endpoints.source.engine} or ${endpoints.target.engine}`;
+      const engines = topic
+        ? endpoints[topics[topic].side].engine
+        : `${endpoints.source.engine} or ${endpoints.target.engine}`;
       const others = all.length > 0 ? ` This task has ${all.map((query) => query.topic).join(', ')}.` : '';
       throw new Refusal(`There is no ${topic ? `\`${topic}\` ` : ''}query for ${engines}.${others}`);
     }

@@ -3,12 +3,12 @@ import { whyView } from '../src/diagnosis/answer.ts';
 import { diagnose, diagnosisParts } from '../src/diagnosis/diagnose.ts';
 import { MOST_SNAPSHOT_BYTES, readSnapshot } from '../src/diagnosis/snapshot-file.ts';
 import type { Migration, OwnedTask } from '../src/dms/migration.ts';
+import { Refusal } from '../src/dms/refusal.ts';
 import type { Snapshot } from '../src/dms/snapshot.ts';
 import { type Context, type Reply, readCommand, terminalCommand } from './command.ts';
 import { examine } from './examine.ts';
 import { rate } from './rate.ts';
 import { matching, named, noSuchTask, type Scope, select } from './scope.ts';
-import { Refusal } from '../src/dms/refusal.ts';
 
 const FILLER = new Set(
   `a all am are behind being broken did does down everything failed failing falling go going has high is isn't it it's its
@@ -33,7 +33,10 @@ async function worstOf(context: Context, tasks: OwnedTask[]): Promise<OwnedTask 
 
 function answer(snapshot: Snapshot, migration?: Migration): Reply {
   const diagnosis = diagnose(snapshot, migration?.alerts.latency);
-  return { data: { task: snapshot.task.name, ...diagnosis }, view: whyView(snapshot, diagnosis, migration?.logRetention) };
+  return {
+    data: { task: snapshot.task.name, ...diagnosis },
+    view: whyView(snapshot, diagnosis, migration?.logRetention),
+  };
 }
 
 async function explain(words: string[], context: Context): Promise<Reply> {

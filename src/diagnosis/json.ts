@@ -6,7 +6,8 @@ export function positionOf(text: string, offset: number): { line: number; column
   return { line: lines.length, column: (lines.at(-1)?.length ?? 0) + 1 };
 }
 
-export type Parsed = { value: unknown; fault?: undefined } | { fault: string; line: number; column: number; value?: undefined };
+export type Parsed =
+  { value: unknown; fault?: undefined } | { fault: string; line: number; column: number; value?: undefined };
 
 /** JSON's own error quotes the text, which can hold row values, and does not always say where. */
 export function parseJson(text: string): Parsed {
@@ -17,7 +18,10 @@ export function parseJson(text: string): Parsed {
     parse(text, errors, { disallowComments: true });
     const [first] = errors;
     const name = first ? printParseErrorCode(first.error) : 'InvalidCharacter';
-    const fault = name.replace('InvalidCommentToken', 'JsonHasNoComments').replace(/\B(?=[A-Z])/g, ' ').toLowerCase();
+    const fault = name
+      .replace('InvalidCommentToken', 'JsonHasNoComments')
+      .replace(/\B(?=[A-Z])/g, ' ')
+      .toLowerCase();
     return { fault, ...positionOf(text, first?.offset ?? 0) };
   }
 }

@@ -22,7 +22,9 @@ function setupIn(json: unknown): Setup | undefined {
   if (!isObject(json)) return undefined;
   if ('rules' in json) return { mappings: json };
   const keys = Object.keys(json);
-  return keys.length === 0 || keys.some((key) => SECTIONS.has(key) || findSetting(key)) ? { settings: flatten(json) } : undefined;
+  return keys.length === 0 || keys.some((key) => SECTIONS.has(key) || findSetting(key))
+    ? { settings: flatten(json) }
+    : undefined;
 }
 
 /** The node at a path, or the nearest one that holds it, for a key that is missing. */
@@ -40,16 +42,26 @@ const MOST_OF_A_KIND = 100;
 export function lintFile(text: string, engines: Pick<Setup, 'source' | 'target'> = {}): FileFinding[] {
   const parsed = parseJson(text);
   if (parsed.fault !== undefined)
-    return unreadable('json-syntax', 'It is not valid JSON', `At line ${parsed.line}, column ${parsed.column}: ${parsed.fault}.`, parsed.line);
+    return unreadable(
+      'json-syntax',
+      'It is not valid JSON',
+      `At line ${parsed.line}, column ${parsed.column}: ${parsed.fault}.`,
+      parsed.line,
+    );
   const setup = setupIn(parsed.value);
   if (!setup) {
     const expected = 'Table mappings are an object with `rules`; task settings have sections such as `TargetMetadata`.';
     return unreadable('file-not-recognised', 'It holds neither task settings nor table mappings', expected, 1);
   }
   const counts = new Map<string, number>();
-  const findings = lint({ ...setup, ...engines }).filter(({ id }) => Number(counts.set(id, (counts.get(id) ?? 0) + 1).get(id)) <= MOST_OF_A_KIND);
+  const findings = lint({ ...setup, ...engines }).filter(
+    ({ id }) => Number(counts.set(id, (counts.get(id) ?? 0) + 1).get(id)) <= MOST_OF_A_KIND,
+  );
   const root = findings.length > 0 ? parseTree(text) : undefined;
-  return findings.map((finding) => ({ ...finding, line: positionOf(text, root ? nearestNode(root, finding.place ?? []).offset : 0).line }));
+  return findings.map((finding) => ({
+    ...finding,
+    line: positionOf(text, root ? nearestNode(root, finding.place ?? []).offset : 0).line,
+  }));
 }
 
 /** Table mappings from a person's text. Refuses with the first error and its line. */

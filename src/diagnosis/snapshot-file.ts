@@ -16,8 +16,11 @@ const ROW_DATA = ['filter-conditions', 'boundaries'];
 /** Filters and boundaries hold keys of real rows. Each becomes a distinct stand-in, so that their shape stays. */
 function withoutRowData(mappings: Mappings): Mappings {
   let hidden = 0;
-  const hide = (key: string, value: unknown) => (typeof value === 'object' || key === 'filter-operator' ? value : `hidden-${++hidden}`);
-  const text = JSON.stringify(mappings, (key, value) => (value && ROW_DATA.includes(key) ? JSON.parse(JSON.stringify(value, hide)) : value));
+  const hide = (key: string, value: unknown) =>
+    typeof value === 'object' || key === 'filter-operator' ? value : `hidden-${++hidden}`;
+  const text = JSON.stringify(mappings, (key, value) =>
+    value && ROW_DATA.includes(key) ? JSON.parse(JSON.stringify(value, hide)) : value,
+  );
   return mappingsSchema.parse(JSON.parse(text));
 }
 
@@ -28,50 +31,87 @@ export function toFile(snapshot: Snapshot): Snapshot & { format: number } {
     ...snapshot,
     task: { ...task, tags: undefined },
     mappings: mappings.value ? { ...mappings, value: withoutRowData(mappings.value) } : mappings,
-    siblings: siblings.value ? { ...siblings, value: siblings.value.map((other) => ({ ...other, tags: undefined })) } : siblings,
+    siblings: siblings.value
+      ? { ...siblings, value: siblings.value.map((other) => ({ ...other, tags: undefined })) }
+      : siblings,
   };
 }
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
 const texts = z.array(text);
 const values = z.record(text, z.union([text, number, flag]));
-const object = <A extends z.ZodRawShape, B extends z.ZodRawShape>(required: A, optional: B) => z.object(optional).partial().extend(required);
+const object = <A extends z.ZodRawShape, B extends z.ZodRawShape>(required: A, optional: B) =>
+  z.object(optional).partial().extend(required);
 const bothSides = <T extends z.ZodType>(schema: T) => z.object({ source: schema, target: schema });
 
 const task = object(
   {
-    arn: text, name: text, status: text, sourceArn: text, targetArn: text, serverless: flag,
+    arn: text,
+    name: text,
+    status: text,
+    sourceArn: text,
+    targetArn: text,
+    serverless: flag,
     account: object({}, { region: text, role: text }),
     migrationType: z.enum(['full-load', 'cdc', 'full-load-and-cdc']),
   },
   {
-    stopCode: text, failure: text, instanceArn: text,
+    stopCode: text,
+    failure: text,
+    instanceArn: text,
     load: z.object({ percent: number, loaded: number, loading: number, queued: number, errored: number }),
-    createdAt: number, freshStartedAt: number, startedAt: number, stoppedAt: number, loadStartedAt: number, loadFinishedAt: number,
+    createdAt: number,
+    freshStartedAt: number,
+    startedAt: number,
+    stoppedAt: number,
+    loadStartedAt: number,
+    loadFinishedAt: number,
   },
 );
 const metrics = z.partialRecord(z.enum(allMetrics), z.array(z.object({ at: number, value: number })).optional());
 const database = object(
-  { id: text, engine: text, status: text, cluster: flag, multiAz: flag, backupDays: number, pending: texts, replica: flag, metrics },
+  {
+    id: text,
+    engine: text,
+    status: text,
+    cluster: flag,
+    multiAz: flag,
+    backupDays: number,
+    pending: texts,
+    replica: flag,
+    metrics,
+  },
   { engineVersion: text, class: text, storageBytes: number },
 );
 const table = object(
   {
-    schema: text, name: text, rows: number, changes: number,
+    schema: text,
+    name: text,
+    rows: number,
+    changes: number,
     state: z.enum(['queued', 'loading', 'loaded', 'errored', 'cancelled', 'missing', 'unknown']),
   },
   {
-    rewrites: number, loadStartedAt: number, loadFinishedAt: number,
+    rewrites: number,
+    loadStartedAt: number,
+    loadFinishedAt: number,
     validation: z.object({ state: text, pending: number, failed: number, suspended: number }),
   },
 );
 const logFinding = object(
-  { id: z.enum([...signatures.map(({ id }) => id), 'error', 'warning']).catch('error'), count: number, firstAt: number, lastAt: number, sample: text },
+  {
+    id: z.enum([...signatures.map(({ id }) => id), 'error', 'warning']).catch('error'),
+    count: number,
+    firstAt: number,
+    lastAt: number,
+    sample: text,
+  },
   { component: text, tables: texts, columns: texts, lobBytes: number },
 );
 
 const absent = z.object({ missing: text });
-const part = <T extends z.ZodType>(value: T) => z.union([z.object({ value, at: number }), absent]).default({ missing: NOT_ASKED });
+const part = <T extends z.ZodType>(value: T) =>
+  z.union([z.object({ value, at: number }), absent]).default({ missing: NOT_ASKED });
 
 const schema = z.object({
   format: z.literal(FORMAT, `expected ${FORMAT}; a newer dmsbot may have written it`),
@@ -79,14 +119,22 @@ const schema = z.object({
   task,
   settings: part(values),
   mappings: part(mappingsSchema),
-  endpoints: part(bothSides(object(
-    { arn: text, name: text, side: z.enum(['source', 'target']), engine: text, settings: values },
-    { server: text, port: number, database: text, usesAsm: flag, skipsForeignKeys: flag },
-  ))),
-  connections: part(bothSides(object({ status: z.enum(['testing', 'successful', 'failed', 'untested']) }, { failure: text }))),
+  endpoints: part(
+    bothSides(
+      object(
+        { arn: text, name: text, side: z.enum(['source', 'target']), engine: text, settings: values },
+        { server: text, port: number, database: text, usesAsm: flag, skipsForeignKeys: flag },
+      ),
+    ),
+  ),
+  connections: part(
+    bothSides(object({ status: z.enum(['testing', 'successful', 'failed', 'untested']) }, { failure: text })),
+  ),
   databases: part(object({ unknown: texts }, { source: database, target: database })),
   assessment: part(object({}, { latest: object({ status: text, failed: texts, warned: texts }, { at: number }) })),
-  instance: part(object({ arn: text, name: text, class: text, status: text }, { engineVersion: text, storageBytes: number })),
+  instance: part(
+    object({ arn: text, name: text, class: text, status: text }, { engineVersion: text, storageBytes: number }),
+  ),
   siblings: part(z.array(task)),
   tables: part(z.array(table)),
   metrics: part(metrics),
@@ -98,9 +146,12 @@ const schema = z.object({
 /** Reads what `dmsbot snapshot` wrote. `name` is what an error calls it. */
 export function readSnapshot(json: string, name = 'The snapshot'): Snapshot {
   const parsed = parseJson(json);
-  if (parsed.fault !== undefined) throw new Refusal(`${name} is not valid JSON: ${parsed.fault} at line ${parsed.line}, column ${parsed.column}.`);
+  if (parsed.fault !== undefined)
+    throw new Refusal(`${name} is not valid JSON: ${parsed.fault} at line ${parsed.line}, column ${parsed.column}.`);
   const { data, error } = schema.safeParse(parsed.value);
   if (data) return data;
   const [{ path = [], message = '' } = {}] = error.issues;
-  throw new Refusal(`${name} is not what \`dmsbot snapshot\` writes. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`);
+  throw new Refusal(
+    `${name} is not what \`dmsbot snapshot\` writes. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`,
+  );
 }

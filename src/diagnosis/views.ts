@@ -75,7 +75,16 @@ export function loadChart({ metrics }: Snapshot): Maybe<Part> {
 
 /** "1 error, 2 warnings", with the tone of the worst. */
 export function tallied(findings: Finding[]): [Tone, string] {
-  const [errors, warnings] = [findings.filter(({ severity }) => severity === 'critical'), findings.filter(({ severity }) => severity === 'warning')];
-  const words = present([errors.length && plural(errors.length, 'error'), warnings.length && plural(warnings.length, 'warning')]);
-  return [errors.length > 0 ? 'critical' : warnings.length > 0 ? 'warning' : 'good', words.join(', ') || 'no error or warning'];
+  const [errors, warnings] = [
+    findings.filter(({ severity }) => severity === 'critical'),
+    findings.filter(({ severity }) => severity === 'warning'),
+  ];
+  const words = present([
+    errors.length && plural(errors.length, 'error'),
+    warnings.length && plural(warnings.length, 'warning'),
+  ]);
+  return [
+    errors.length > 0 ? 'critical' : warnings.length > 0 ? 'warning' : 'good',
+    words.join(', ') || 'no error or warning',
+  ];
 }

@@ -1,6 +1,6 @@
 import { some } from '../../dms/units.ts';
 import type { Severity } from '../finding.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { when } from '../words.ts';
 
 const SEVERITIES: Record<string, Severity> = { failed: 'critical', warning: 'warning' };

@@ -1,4 +1,4 @@
-import { TARGET_LAG, type Rule } from '../rule.ts';
+import { type Rule, TARGET_LAG } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 export const batchHoldsTransactions: Rule = {

@@ -1,6 +1,6 @@
 import { catchUpTime } from '../../dms/signals.ts';
 import { duration } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 export const catchingUp: Rule = {
   id: 'catching-up',

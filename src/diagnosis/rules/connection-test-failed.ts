@@ -1,6 +1,6 @@
 import { sides } from '../../dms/database.ts';
 import { isRunning } from '../../dms/task.ts';
-import { type Rule, type Verdict } from '../rule.ts';
+import type { Rule, Verdict } from '../rule.ts';
 
 export const connectionTestFailed: Rule = {
   id: 'connection-test-failed',

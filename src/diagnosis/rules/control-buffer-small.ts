@@ -1,5 +1,5 @@
-import { MB, plural } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { plural } from '../../dms/units.ts';
+import type { Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const MANY_TABLES = 10_000;

@@ -1,5 +1,5 @@
 import { sides } from '../../dms/database.ts';
-import { type Rule, type Verdict } from '../rule.ts';
+import type { Rule, Verdict } from '../rule.ts';
 import { size } from '../words.ts';
 
 const LEAST_FREE_SHARE = 0.05;

@@ -1,4 +1,4 @@
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const OLDEST_CURRENT = '3.5.3';

@@ -1,5 +1,5 @@
 import { plural } from '../../dms/units.ts';
-import { SLOW_LOAD, type Rule } from '../rule.ts';
+import { type Rule, SLOW_LOAD } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const USUAL_ROWS = 10_000;

@@ -1,7 +1,7 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
-import { KB, MB } from '../../dms/units.ts';
+import { KB } from '../../dms/units.ts';
 import type { Fix } from '../finding.ts';
-import { SLOW_LOAD, type Rule } from '../rule.ts';
+import { type Rule, SLOW_LOAD } from '../rule.ts';
 import { size, suspect } from '../words.ts';
 
 const USUAL_KB = 32_768;

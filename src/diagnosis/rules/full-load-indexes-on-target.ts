@@ -1,6 +1,6 @@
 import { median } from '../../dms/signals.ts';
 import { count } from '../../dms/units.ts';
-import { SLOW_LOAD, type Rule } from '../rule.ts';
+import { type Rule, SLOW_LOAD } from '../rule.ts';
 
 const LEAST_POINTS = 12;
 const DECAY = 0.88;

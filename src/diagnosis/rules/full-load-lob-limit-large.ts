@@ -1,6 +1,6 @@
 import { FAST_LOB_KB, lobMemoryBytes } from '../../dms/sizing.ts';
 import { count, KB, MB } from '../../dms/units.ts';
-import { SLOW_LOAD, type Rule } from '../rule.ts';
+import { type Rule, SLOW_LOAD } from '../rule.ts';
 import { size, suspect } from '../words.ts';
 
 export const fullLoadLobLimitLarge: Rule = {

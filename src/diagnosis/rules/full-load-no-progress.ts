@@ -1,7 +1,7 @@
 import { fullName } from '../../dms/tables.ts';
 import { LOAD_SETTLES_IN } from '../../dms/thresholds.ts';
-import { duration, MB, SECOND, some } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { duration, SECOND, some } from '../../dms/units.ts';
+import type { Rule } from '../rule.ts';
 
 const USUAL_FILE_KB = 32_768;
 

@@ -1,6 +1,5 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
-import { MB } from '../../dms/units.ts';
-import { SLOW_LOAD, type Rule } from '../rule.ts';
+import { type Rule, SLOW_LOAD } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 export const fullLoadOracleTarget: Rule = {

@@ -1,7 +1,7 @@
 import { sum } from '../../dms/signals.ts';
 import { fullName } from '../../dms/tables.ts';
 import { count, plural, some } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 export const fullLoadPartitionsStarveTables: Rule = {
   id: 'full-load-partitions-starve-tables',

@@ -1,6 +1,6 @@
 import { fullName } from '../../dms/tables.ts';
-import { MB, some } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import { some } from '../../dms/units.ts';
+import type { Rule } from '../rule.ts';
 
 export const fullLoadSlow: Rule = {
   id: 'full-load-slow',

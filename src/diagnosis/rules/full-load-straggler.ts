@@ -2,7 +2,7 @@ import { sum } from '../../dms/signals.ts';
 import { fullName } from '../../dms/tables.ts';
 import { LOAD_SETTLES_IN } from '../../dms/thresholds.ts';
 import { count, duration, HOUR, plural } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 const MOST_STRAGGLERS = 2;
 /** A task of one table has nothing to be compared with, so it is given longer. */

@@ -1,6 +1,6 @@
 import { count, SECOND } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import { SLOW_LOAD, type Rule } from '../rule.ts';
+import { type Rule, SLOW_LOAD } from '../rule.ts';
 import { seen, suspect } from '../words.ts';
 
 export const fullLoadTargetMultiAzOrBackups: Rule = {

@@ -1,6 +1,6 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
 import { findSetting } from '../../dms/settings/catalogue.ts';
-import { SLOW_LOAD, type Rule } from '../rule.ts';
+import { type Rule, SLOW_LOAD } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const MYSQL_THREADS = 5;

@@ -1,6 +1,6 @@
 import { MOST_SLOTS } from '../../dms/sizing.ts';
 import { count, plural } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 const IDLE_CPU_PERCENT = 60;
 const AIM_CPU_PERCENT = 80;

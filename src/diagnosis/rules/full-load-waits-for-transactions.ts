@@ -1,5 +1,5 @@
 import { duration, MINUTE, SECOND } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 const START_UP = 2 * MINUTE;
 

@@ -1,5 +1,5 @@
-import { count, KB } from '../../dms/units.ts';
-import { SLOW_LOAD, TARGET_LAG, type Rule } from '../rule.ts';
+import { count } from '../../dms/units.ts';
+import { type Rule, SLOW_LOAD, TARGET_LAG } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const INLINE_KB = 32;

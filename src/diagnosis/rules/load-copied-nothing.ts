@@ -1,7 +1,7 @@
 import { phase } from '../../dms/phase.ts';
 import { inState } from '../../dms/tables.ts';
 import { plural } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 export const loadCopiedNothing: Rule = {
   id: 'load-copied-nothing',

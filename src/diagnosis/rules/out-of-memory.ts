@@ -1,6 +1,6 @@
 import { signatureOf } from '../../dms/log-signatures.ts';
 import { phase, whyStopped } from '../../dms/phase.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { seen, size } from '../words.ts';
 
 export const outOfMemory: Rule = {

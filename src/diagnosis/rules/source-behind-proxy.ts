@@ -1,6 +1,6 @@
 import { awsHost } from '../../dms/database.ts';
 import { phase } from '../../dms/phase.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const POOLER_PORTS = [6432, 6543];

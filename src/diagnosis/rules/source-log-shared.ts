@@ -1,6 +1,6 @@
 import { hasCdc, isRunning } from '../../dms/task.ts';
 import { plural } from '../../dms/units.ts';
-import { SOURCE_LAG, type Rule } from '../rule.ts';
+import { type Rule, SOURCE_LAG } from '../rule.ts';
 import { seen, size, suspect } from '../words.ts';
 
 const CROWD = 3;

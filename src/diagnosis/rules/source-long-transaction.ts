@@ -1,6 +1,6 @@
 import { count } from '../../dms/units.ts';
 import { isPaused } from '../lagging.ts';
-import { SOURCE_LAG, type Rule } from '../rule.ts';
+import { type Rule, SOURCE_LAG } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const MANY_HELD = 10_000;

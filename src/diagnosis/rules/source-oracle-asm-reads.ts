@@ -1,6 +1,6 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
-import { count, MB, plural } from '../../dms/units.ts';
-import { SOURCE_LAG, type Rule } from '../rule.ts';
+import { count, plural } from '../../dms/units.ts';
+import { type Rule, SOURCE_LAG } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const FASTEST = { parallelASMReadThreads: 8, readAheadBlocks: 200_000 };

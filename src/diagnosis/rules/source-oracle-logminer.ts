@@ -1,7 +1,6 @@
 import { awsHost } from '../../dms/database.ts';
 import { endpointSetting } from '../../dms/endpoint.ts';
-import { GB } from '../../dms/units.ts';
-import { SOURCE_LAG, type Rule } from '../rule.ts';
+import { type Rule, SOURCE_LAG } from '../rule.ts';
 import { seen, suspect } from '../words.ts';
 
 export const sourceOracleLogminer: Rule = {

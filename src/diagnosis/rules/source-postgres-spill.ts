@@ -1,5 +1,5 @@
 import { MB } from '../../dms/units.ts';
-import { SOURCE_LAG, type Rule } from '../rule.ts';
+import { type Rule, SOURCE_LAG } from '../rule.ts';
 import { seen, size, suspect } from '../words.ts';
 
 export const sourcePostgresSpill: Rule = {

@@ -1,4 +1,4 @@
-import { SOURCE_LAG, type Rule } from '../rule.ts';
+import { type Rule, SOURCE_LAG } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const modes = [

@@ -1,7 +1,7 @@
 import { isRunning } from '../../dms/task.ts';
 import { NOTICEABLE_LAG_SECONDS } from '../../dms/thresholds.ts';
 import { count, MINUTE, SECOND, seconds } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { seen } from '../words.ts';
 
 export const sourceReplicaLag: Rule = {

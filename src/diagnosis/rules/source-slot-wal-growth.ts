@@ -1,7 +1,7 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
 import { isRunning, neverRan } from '../../dms/task.ts';
 import { DAY, duration, GB, HOUR, MINUTE } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { seen, size } from '../words.ts';
 
 const MUCH_WAL = 5 * GB;

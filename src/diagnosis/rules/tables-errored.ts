@@ -1,7 +1,7 @@
 import { fullName, inState } from '../../dms/tables.ts';
 import { isRunning } from '../../dms/task.ts';
 import { count, plural, some } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 /** ReloadTables takes no more at once. */
 const MOST_RELOADS = 10;

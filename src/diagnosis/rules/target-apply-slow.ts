@@ -1,6 +1,6 @@
 import { count, seconds } from '../../dms/units.ts';
 import { isPaused } from '../lagging.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { seen } from '../words.ts';
 
 const hints: Record<string, string> = {

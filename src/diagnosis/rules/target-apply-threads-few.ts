@@ -1,6 +1,6 @@
 import { findSetting } from '../../dms/settings/catalogue.ts';
 import { plural } from '../../dms/units.ts';
-import { TARGET_LAG, type Rule } from '../rule.ts';
+import { type Rule, TARGET_LAG } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const MOST_THREADS = 32;

@@ -1,5 +1,5 @@
 import { duration, HOUR } from '../../dms/units.ts';
-import { TARGET_LAG, type Rule } from '../rule.ts';
+import { type Rule, TARGET_LAG } from '../rule.ts';
 
 const BUILD_TIME = 6 * HOUR;
 

@@ -1,7 +1,7 @@
 import { sum } from '../../dms/signals.ts';
 import { fullName } from '../../dms/tables.ts';
 import { count, percent, SECOND, some } from '../../dms/units.ts';
-import { TARGET_LAG, type Rule } from '../rule.ts';
+import { type Rule, TARGET_LAG } from '../rule.ts';
 import { seen, suspect } from '../words.ts';
 
 /** An indexed update takes a millisecond or two, network included. */

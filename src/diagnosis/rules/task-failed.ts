@@ -1,6 +1,6 @@
 import { phase, whyStopped } from '../../dms/phase.ts';
 import { duration } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 export const taskFailed: Rule = {
   id: 'task-failed',

@@ -1,6 +1,6 @@
 import { signatureOf } from '../../dms/log-signatures.ts';
 import { phase } from '../../dms/phase.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 export const taskLogUnavailable: Rule = {
   id: 'task-log-unavailable',

@@ -1,5 +1,5 @@
 import { HOUR, plural } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 const OFTEN = 2;
 

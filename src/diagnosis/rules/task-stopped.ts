@@ -1,6 +1,6 @@
 import { phase, phaseInWords, plannedStop } from '../../dms/phase.ts';
 import { duration } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 
 export const taskStopped: Rule = {
   id: 'task-stopped',

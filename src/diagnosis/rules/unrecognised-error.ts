@@ -1,7 +1,7 @@
 import { signatureById } from '../../dms/log-signatures.ts';
 import { phase } from '../../dms/phase.ts';
 import { plural } from '../../dms/units.ts';
-import { type Rule } from '../rule.ts';
+import type { Rule } from '../rule.ts';
 import { loggedInWords } from '../words.ts';
 
 export const unrecognisedError: Rule = {
