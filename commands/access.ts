@@ -46,6 +46,8 @@ export interface Chosen {
   tasks: Task[];
   /** By a glob or a migration's name, and not one by one. */
   asGroup: boolean;
+  /** Why a group may be short of tasks. */
+  unseen?: string[];
 }
 
 /** For a change, a part of a name will not do: it takes a full name, a glob or a migration. */
@@ -62,15 +64,11 @@ export async function tasksToChange(context: ChannelContext, word: string): Prom
     throw new Refusal(
       `\`${word}\` takes in tasks of both ${migration.name} and ${other.name}. Change one migration at a time.`,
     );
-  if (exact.length === 0 && scope.unknown.length > 0)
-    throw new Refusal(
-      `Not every task can be seen, so \`${word}\` may miss some. Name each one. ${scope.unknown.join(' ')}`,
-    );
 
   const tasks = found.map(({ task }) => task);
   await requireOperator(context, [migration]);
   await requireSoleOwner(context, migration, tasks);
-  return { migration, tasks, asGroup: exact.length === 0 };
+  return { migration, tasks, asGroup: exact.length === 0, unseen: exact.length === 0 ? scope.unknown : [] };
 }
 
 export async function taskToChange(context: ChannelContext, name: string): Promise<Required<OwnedTask>> {

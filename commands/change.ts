@@ -14,6 +14,7 @@ import { type Plan, type PlanPart, refuseTooMany, toRun } from '../src/runs/prop
 import { isPlainStop, type Propose, previewParts, refuseIfHeld } from '../src/runs/proposals/proposal.ts';
 import type { Run } from '../src/runs/run.ts';
 import { runView } from '../src/runs/views.ts';
+import { present } from '../src/view/view.ts';
 import { type Chosen, requireSoleOwner, tasksToChange } from './access.ts';
 import type { ChannelContext, Reply } from './command.ts';
 
@@ -46,7 +47,7 @@ async function reverseTasks(context: ChannelContext, migration: Migration): Prom
 
 /** Of a group, a task that the change does not suit is left out, and the preview says why. */
 export async function previewChosen(context: ChannelContext, chosen: Chosen, propose: Propose): Promise<Reply> {
-  const { migration, tasks, asGroup } = chosen;
+  const { migration, tasks, asGroup, unseen = [] } = chosen;
   const [snapshots, reverse] = await Promise.all([
     lookAt(context, tasks),
     asGroup ? reverseTasks(context, migration) : undefined,
@@ -67,7 +68,11 @@ export async function previewChosen(context: ChannelContext, chosen: Chosen, pro
   }
   if (parts.length === 0)
     throw new Refusal(`That suits none of the ${tasks.length} tasks. ${leftOut.slice(0, 5).join(' ')}`);
-  return post(context, migration, { parts, facts: leftOut.length > 0 ? [['Left out', leftOut.join(' ')]] : [] });
+  const facts = present<[string, string]>([
+    leftOut.length > 0 && ['Left out', leftOut.join(' ')],
+    unseen.length > 0 && ['Could not see, and so left out', unseen.join(' ')],
+  ]);
+  return post(context, migration, { parts, facts });
 }
 
 /** `word` is a task's full name, a glob or a migration. */

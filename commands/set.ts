@@ -1,9 +1,9 @@
 import { z } from 'zod';
+import { readMappings } from '../src/diagnosis/lint-file.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { mayNameEndpoint, readAssignments, readEndpointAssignments } from '../src/dms/settings/assignments.ts';
 import { need } from '../src/dms/snapshot.ts';
 import { some } from '../src/dms/units.ts';
-import { readNewMappings } from '../src/runs/proposals/mappings.ts';
 import { proposeChange } from '../src/runs/proposals/set.ts';
 import { present } from '../src/view/view.ts';
 import { type Chosen, tasksToChange, taskToChange } from './access.ts';
@@ -48,7 +48,8 @@ async function byMappingsForm(context: ChannelContext, name: string): Promise<Re
   return previewChosen(
     { ...context, request: { ...request, command: `set ${task.name} mappings` } },
     { migration, tasks: [task], asGroup: false },
-    (snapshot) => proposeChange(snapshot, migration, { mappings: readNewMappings(text, snapshot) }),
+    (snapshot) =>
+      proposeChange(snapshot, migration, { mappings: readMappings(text, need(snapshot, 'endpoints').source.engine) }),
   );
 }
 

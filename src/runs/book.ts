@@ -10,8 +10,9 @@ import { withRun } from './trail.ts';
 export type RunBook = ReturnType<typeof runBook>;
 
 /** A paused Run records no new intent, so a stop may take its lock as soon as its last write has settled. */
-const givesWay = (holder: Run, to: Run) =>
-  hasEnded(holder) || (to.isStop && Boolean(holder.pausedBy) && !hasWriteInFlight(holder));
+const givesWay = (holder: Run, to: Run, arn: string) =>
+  hasEnded(holder) ||
+  (to.isStop && holder.tasks.some((task) => task.arn === arn && task.paused) && !hasWriteInFlight(holder));
 
 /** Runs are kept for good, as the audit trail. A small index names those that still need a worker. */
 export function runBook(store: Store) {
@@ -64,7 +65,7 @@ export function runBook(store: Store) {
         let rival: Run | undefined;
         await locks.update(arn, async (holder) => {
           const other = holder && holder !== run.id ? await runs.get(holder) : undefined;
-          rival = other && !givesWay(other, run) ? other : undefined;
+          rival = other && !givesWay(other, run, arn) ? other : undefined;
           return rival ? holder : run.id;
         });
         if (rival) return unlock(run).then(() => rival);

@@ -68,7 +68,8 @@ export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Qu
           outcome.answers.push({ key, by: user, at: now });
           run.events.push({ at: now, what: 'answered', by: user, text: title });
         }
-        run.pausedBy = undefined;
+        for (const task of run.tasks)
+          if (run.together || questions.some(({ owner }) => owner === task.arn)) task.paused = undefined;
       }),
 
     cancel: (id: string, user: string): Promise<Run> => touch(id, (run, now) => cancel(run, user, now)),

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { accountKey } from '../dms/task.ts';
+import { accountKey, type Task } from '../dms/task.ts';
 import { MINUTE, SECOND } from '../dms/units.ts';
 import { type Chat, type DmsWriter, type Log, messageOf, ServiceError } from '../ports.ts';
 import type { RunBook } from './book.ts';
 import { keepTime } from './cutover/timeline.ts';
-import { followUp, followUpNeeds, isFollowUpDue } from './follow-ups.ts';
+import { followUp, isFollowUpDue } from './follow-ups.ts';
 import type { Seen } from './moves.ts';
 import { approval, hasAborted, hasEnded, holdsLocks, isBusy, isUnderWay, positions, type Run } from './run.ts';
 import { isShown, show } from './show.ts';
@@ -51,12 +51,19 @@ async function look(following: Following, run: Run): Promise<Seen> {
     return { snapshots: [], found };
   }
   const { dms } = following;
-  const { parts, metrics } = hasEnded(run) ? followUpNeeds : needs(run);
   const accounts = new Map(run.tasks.map(({ account }) => [accountKey(account), account]));
   const arnsIn = (key: string) => run.tasks.filter(({ account }) => accountKey(account) === key).map(({ arn }) => arn);
   const lists = await Promise.all([...accounts].map(([key, account]) => dms.listTasks(account, arnsIn(key))));
-  const tasks = lists.flatMap((list) => list.tasks);
-  return { snapshots: await dms.collect(tasks, parts, { metrics }) };
+  const alike = new Map<string, { wanted: ReturnType<typeof needs>; tasks: Task[] }>();
+  for (const task of lists.flatMap((list) => list.tasks)) {
+    const wanted = needs(run, task.arn);
+    const key = JSON.stringify(wanted);
+    alike.set(key, { wanted, tasks: [...(alike.get(key)?.tasks ?? []), task] });
+  }
+  const collected = [...alike.values()].map(({ tasks, wanted: { parts, metrics } }) =>
+    dms.collect(tasks, parts, { metrics }),
+  );
+  return { snapshots: (await Promise.all(collected)).flat() };
 }
 
 async function send({ book, write, clock }: Following, run: Run, intents: Intent[]): Promise<Run> {
@@ -87,7 +94,7 @@ async function makeWay({ book, clock }: Following, run: Run): Promise<void> {
   const shares = (other: Run) =>
     other.id !== run.id && other.tasks.some(({ arn }) => run.tasks.some((task) => task.arn === arn));
   for (const other of (await book.open()).filter(shares))
-    await book.change(other.id, (latest) => pause(latest, by, run.title, clock.now()));
+    await book.change(other.id, (latest) => pause(latest, run, clock.now()));
 }
 
 /** An approval that could not be acted on in time is as stale as a preview. */

@@ -31,7 +31,7 @@ const whilePaused = ({ run, subject }: Look): Move => ({
   do: 'ask',
   question: {
     key: `paused-${run.events.findLastIndex(({ what }) => what === 'paused')}`,
-    title: `Paused, because ${subject.name} was stopped on request`,
+    title: `Paused on ${subject.name}, because of a stop on request`,
     lines: ['It does nothing more to the task unless you say so.'],
     button: 'carry on',
     risky: false,
@@ -39,12 +39,12 @@ const whilePaused = ({ run, subject }: Look): Move => ({
 });
 
 function restrained(move: Move, look: Look): Move {
-  const { run, outcome, now } = look;
+  const { outcome, now } = look;
   if (move.do === 'poll' && now - (outcome.sent?.at ?? outcome.since) > LONGEST_STEP) {
     return { do: 'fail', note: `After ${duration(LONGEST_STEP)}, ${move.note}.` };
   }
   if (move.do !== 'send') return move;
-  if (run.pausedBy && move.write.call !== 'stop') return whilePaused(look);
+  if (look.subject.paused && move.write.call !== 'stop') return whilePaused(look);
   return outcome.refused && now - outcome.refused.last < RETRY_AFTER ? { do: 'poll', note: outcome.note ?? '' } : move;
 }
 

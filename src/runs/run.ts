@@ -83,6 +83,8 @@ const runTask = z.object({
   mayPass: z.string().optional(),
   change: change.optional(),
   wasRunning: z.boolean(),
+  /** Someone has stopped it since. The Run sends it nothing more until a person says so. */
+  paused: z.boolean().optional(),
   /** The newest state seen. `changedAt` is DMS's time of the last start or stop; `at` is ours. */
   seen: z.object({ status: z.string(), words: z.string(), changedAt: time, at: time }),
 });
@@ -148,7 +150,6 @@ export const runSchema = z.object({
   /** What holds the whole Run up, or why it ended as it did. */
   note: z.string().optional(),
   heldUpSince: time.optional(),
-  pausedBy: z.string().optional(),
   /** A cancel calls off the plan. One that comes while the clean-up waits for a person calls that off too. */
   cancelled: z.enum(['plan', 'clean-up']).optional(),
   /** What is still to be said in the thread after the Run has ended. */
@@ -175,7 +176,7 @@ export const isUnderWay = ({ state }: Run): boolean => ['approved', 'acting', 'w
 export const hasEnded = (run: Run): boolean => run.state !== 'proposed' && !isUnderWay(run);
 export const isBusy = ({ state }: Run): boolean => state === 'approved' || state === 'acting';
 export const holdsLocks = (run: Run): boolean =>
-  isBusy(run) || (run.state === 'waiting' && Boolean(run.exclusive) && !run.pausedBy);
+  isBusy(run) || (run.state === 'waiting' && Boolean(run.exclusive) && !run.tasks.some(({ paused }) => paused));
 
 export const needsSecondPerson = (run: Run, risky: boolean): boolean => risky && run.twoPerson;
 export const approval = (run: Run): RunEvent | undefined => run.events.find(({ what }) => what === 'approved');

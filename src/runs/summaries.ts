@@ -10,6 +10,7 @@ import {
   outcomeOf,
   positions,
   type Run,
+  type RunTask,
   stepOf,
 } from './run.ts';
 import { labelOf } from './steps/index.ts';
@@ -57,13 +58,13 @@ export function openRunsView(verdict: string, runs: Run[]): View {
 export function whatCancelLeaves(run: Run): string[] {
   if (!hasBegun(run)) return ['Nothing was changed.'];
   const changed = changedTasks(run).map(({ name }) => name);
-  const isOwed = (arn: string) =>
+  const isOwed = ({ arn, paused }: RunTask) =>
     stepOf(run, 'bring-back')?.tasks.includes(arn) &&
     outcomeOf(run, 'stop', arn)?.sent &&
-    !run.pausedBy &&
+    !paused &&
     openQuestions(run).length === 0;
-  const back = run.tasks.filter(({ arn }) => isOwed(arn));
-  const left = run.tasks.filter(({ arn }) => !isOwed(arn));
+  const back = run.tasks.filter(isOwed);
+  const left = run.tasks.filter((task) => !isOwed(task));
   return present([
     run.state === 'acting' && 'A call that DMS has been sent is seen through.',
     changed.length > 0 && `The change to ${some(changed)} stands.`,

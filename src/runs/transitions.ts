@@ -6,10 +6,11 @@ import { isRunning, type Task } from '../dms/task.ts';
 import { MINUTE } from '../dms/units.ts';
 import type { ServiceError, Write } from '../ports.ts';
 import { fingerprint, fingerprintParts } from './fingerprint.ts';
-import { followUpsOf } from './follow-ups.ts';
+import { followUpNeeds, followUpsOf } from './follow-ups.ts';
 import { CALLED_OFF, nextMove, observe, type Seen } from './moves.ts';
 import {
   allSteps,
+  approval,
   hasAborted,
   hasEnded,
   isUnderWay,
@@ -21,6 +22,7 @@ import {
   type Run,
   type RunTask,
   stepOf,
+  WHOLE,
 } from './run.ts';
 import { type Move, STALE_FOR } from './step-kind.ts';
 import { kindOf, labelOf } from './steps/index.ts';
@@ -41,9 +43,11 @@ export function end(run: Run, state: Run['state'], now: number, note?: string, a
   run.events.push({ at: now, what: 'ended', text: [state, note].filter(Boolean).join(': '), announce });
 }
 
+const staysStopped = (run: Run) => run.isStop && !stepOf(run, 'resume');
+
 /** Tasks that were running before, are not now, and that nobody asked to leave stopped. */
 export const leftStopped = (run: Run): RunTask[] =>
-  run.isStop && !stepOf(run, 'resume')
+  staysStopped(run)
     ? []
     : run.tasks.filter(({ wasRunning, seen }) => wasRunning && !isRunning(seen) && seen.words !== 'load complete');
 
@@ -57,10 +61,12 @@ function conclude(run: Run, now: number): void {
   run.followUps = followUpsOf(run, now);
 }
 
-export function pause(run: Run, by: string | undefined, why: string, now: number): void {
-  if (!isUnderWay(run) || run.pausedBy || (run.isStop && !stepOf(run, 'resume'))) return;
-  run.pausedBy = by;
-  run.events.push({ at: now, what: 'paused', by, text: why });
+/** Only the tasks that `stop` names are held back, unless the Run's tasks go together. */
+export function pause(run: Run, stop: Run, now: number): void {
+  const isStopped = ({ arn }: RunTask) => stop.tasks.some((task) => task.arn === arn);
+  if (!isUnderWay(run) || staysStopped(run) || run.tasks.filter(isStopped).every(({ paused }) => paused)) return;
+  for (const task of run.tasks) if (run.together || isStopped(task)) task.paused = true;
+  run.events.push({ at: now, what: 'paused', by: approval(stop)?.by, text: stop.title });
 }
 
 export function cancel(run: Run, by: string | undefined, now: number): void {
@@ -73,12 +79,16 @@ export function cancel(run: Run, by: string | undefined, now: number): void {
   if (run.state === 'proposed' || run.state === 'approved') end(run, 'cancelled', now);
 }
 
-export function needs(run: Run): { parts: PartName[]; metrics: MetricName[] } {
+/** Table statistics cost a call for each task, so each is read only for what its own step needs. */
+export function needs(run: Run, arn: string): { parts: PartName[]; metrics: MetricName[] } {
+  if (hasEnded(run)) return followUpNeeds;
   if (run.state === 'approved') return { parts: [...fingerprintParts, 'history'], metrics: [] };
-  const kinds = positions(run).map(({ step, owner }) => ({ kind: kindOf(step.action), outcome: step.outcomes[owner] }));
+  const position = positions(run).find(({ owner }) => owner === arn || owner === WHOLE);
+  if (!position) return { parts: [], metrics: [] };
+  const kind = kindOf(position.step.action);
   return {
-    parts: [...new Set(kinds.flatMap(({ kind, outcome }) => kind.parts(outcome)))],
-    metrics: [...new Set([...latencyMetrics, ...kinds.flatMap(({ kind }) => kind.metrics ?? [])])],
+    parts: kind.parts(position.step.outcomes[position.owner]),
+    metrics: [...latencyMetrics, ...(kind.metrics ?? [])],
   };
 }
 

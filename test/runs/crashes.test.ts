@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connectionFaults } from '../../sandbox/aws/connections.ts';
+import { MOST_TASKS } from '../../src/runs/proposals/plan.ts';
 import { hasEnded } from '../../src/runs/run.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { startDynamoDb } from '../support/dynamodb.ts';
@@ -187,7 +188,7 @@ const stores = {
     });
     return store;
   },
-  DynamoDB: () => startWorld().then(startDynamoDb),
+  DynamoDB: () => startWorld().then(() => startDynamoDb()),
 };
 
 describe.for(Object.keys(stores))('on %s', (storeName) => {
@@ -262,4 +263,19 @@ describe.for(Object.keys(stores))('on %s', (storeName) => {
       },
     );
   });
+});
+
+test('the largest Run fits one DynamoDB item, and reads the tables of each task three times at most', async () => {
+  const store = await stores.DynamoDB();
+  const points = [];
+  const fate = (point) => void points.push(point);
+  const command = 'set orders MemoryLimitTotal=2048 CommitRate=20k LobMaxSize=1MB FullLobMode=on';
+  const spec = {
+    state: 'loading',
+    tables: small(16, { rows: 1e9 }),
+    settings: { FullLoadSettings: { TargetTablePrepMode: 'DO_NOTHING' } },
+  };
+  await playsThrough(store, { command, spec, tasks: MOST_TASKS, loads: 2 }, { fate }, 'unharmed');
+  const statistics = points.filter(({ name, when }) => name === 'DescribeTableStatistics' && when === 'before');
+  expect(statistics.length).toBeLessThanOrEqual(3 * MOST_TASKS);
 });

@@ -130,7 +130,17 @@ export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
     const queue = { send: exposed('queue', 'send', deliver) };
     const theirBook = runBook(theirs);
     const reader = dmsReader(clients, clock, theirBook.history);
-    return { config: { migrations }, store: theirs, book: theirBook, dms: reader, write: dmsWriter(clients), chat, queue, clock, log() {} };
+    return {
+      config: { migrations },
+      store: theirs,
+      book: theirBook,
+      dms: reader,
+      write: dmsWriter(clients),
+      chat,
+      queue,
+      clock,
+      log() {},
+    };
   }
 
   async function work(job) {

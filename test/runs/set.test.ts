@@ -123,7 +123,7 @@ test('tables added while a task is stopped make its next resume risky', async ()
 
 test.for([
   ['{"rules": [', /JSON/],
-  [[selection('1', 'a'), selection('1', 'b')], /need mending/],
+  [[selection('1', 'a'), selection('1', 'b')], /Line 1/],
   [[selection('7', 'orders_1')], /nothing to change/],
 ])('mappings that are broken, or the same, stop nothing (%#)', async ([rules, message]) => {
   const rig = await startBot();

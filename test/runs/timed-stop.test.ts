@@ -48,3 +48,13 @@ test.for([
   world.addTask({ name: 'orders-1', ...spec });
   expect(wordsOf(await type(`stop orders-1 ${words}`))).toMatch(message);
 });
+
+test('a stop of one task holds back that task only', async () => {
+  const { world, type, click, skip, tick } = await startBot();
+  const tasks = ['orders-1', 'orders-2'].map((name) => world.addTask({ name }));
+  await click(await type('stop orders-* for 1h'), 'Approve');
+  await click(await type('stop orders-1'), 'Approve');
+  skip(60);
+  await tick();
+  expect(tasks.map(({ status }) => status)).toEqual(['stopped', 'running']);
+});

@@ -101,7 +101,7 @@ export const bringBack: StepKind<ActionOf<'bring-back'>> = {
     const { run, subject, outcome } = look;
     const planned = outcomeOf(run, 'resume', subject.arn);
     const wasTried = planned?.sent || planned?.question || planned?.result === 'failed';
-    const isOwed = outcomeOf(run, 'stop', subject.arn)?.sent && !wasTried && !run.pausedBy;
+    const isOwed = outcomeOf(run, 'stop', subject.arn)?.sent && !wasTried && !subject.paused;
     return outcome.sent || isOwed ? resumeOwnStop(look) : { do: 'skip' };
   },
 };

@@ -26,9 +26,9 @@ function hasCaughtUp(snapshot: Snapshot): boolean {
   );
 }
 
-function whileStopped({ snapshot, run }: Look): Move {
+function whileStopped({ snapshot, subject, run }: Look): Move {
   const words = `${snapshot.task.name} is ${phaseInWords(snapshot.task)}`;
-  const expected = run.pausedBy || snapshot.history.value?.runs.some(({ id }) => id !== run.id);
+  const expected = subject.paused || snapshot.history.value?.runs.some(({ id }) => id !== run.id);
   return {
     do: 'watch',
     note: `${words}; this Run goes on when it resumes`,
