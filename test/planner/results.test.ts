@@ -57,6 +57,7 @@ const printers = {
 
 const copies = {
   'as it is': (lines) => lines.join('\n'),
+  'from a web page': (lines) => lines.join('\n').replaceAll(' ', '\u00A0'),
   'from Windows': (lines) => `\uFEFF${lines.join('\r\n')}\r\n`,
   fenced: (lines) => `Here it is, with the size of each table:\n\`\`\`text\n${lines.join('\n')}\n\`\`\`\nThanks`,
   'fenced in Slack': (lines) => `\`\`\`${lines.join('\n')}\`\`\``,

@@ -52,6 +52,8 @@ function linesOf(text: string): Line[] {
     throw new Refusal(`The result is over the limit of ${MOST_RESULT_BYTES / MB} MB. Export it as CSV, or in parts.`);
   const lines = stripVTControlCharacters(text)
     .replace(/^\uFEFF/, '')
+    // A web page or an email pads with no-break spaces.
+    .replaceAll('\u00A0', ' ')
     .split(/\r\n|\r|\n/)
     .map((raw, index) => ({ line: index + 1, text: raw.replace(/^\s*(?:```|~~~)(?:\w*\s*$)?|```\s*$|\f/g, '') }));
   const garbled = lines.find(({ text }) => text.includes('\uFFFD') || text.includes('\0'));
