@@ -31,6 +31,8 @@ const firingSchema = z.object({
   evidence: z.number().optional(),
   /** It is getting better, or another alert speaks for it, so nobody is chased about it. */
   easing: z.boolean().optional(),
+  /** It ended with nothing to announce: the task is gone, sealed or no longer watched. */
+  lapsed: z.boolean().optional(),
   /** Of latency: the highest datapoint, and the time of the last one that was judged. */
   peak: z.number().optional(),
   judgedTo: z.number().optional(),
@@ -52,8 +54,6 @@ export const alertSchema = firingSchema.extend({
   revision: z.number(),
   /** When a tick found that it had ended. */
   closedAt: z.number().optional(),
-  /** It ended without getting better: the task is gone, sealed or no longer watched. */
-  lapsed: z.boolean().optional(),
 });
 
 export type Alert = z.infer<typeof alertSchema>;
@@ -61,6 +61,9 @@ export type Alert = z.infer<typeof alertSchema>;
 export const keyOf = ({ kind, subject }: Pick<Alert, 'kind' | 'subject'>): string => `${kind} ${subject.id}`;
 export const isActive = (alert: Pick<Alert, 'until'> | undefined): boolean =>
   alert !== undefined && alert.until === undefined;
+
+/** The instance's own trouble, which may explain that of its tasks. */
+export const isOfInstance = ({ kind }: Alert): boolean => kind === 'disk' || kind === 'memory';
 
 interface Kind {
   family: 'flow' | 'down' | 'deadline' | 'slot' | 'loss' | 'cutover' | 'gone' | 'blind' | 'logging' | 'news';

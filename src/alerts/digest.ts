@@ -22,7 +22,9 @@ function digestView(migration: Migration, { at, tasks = [], unseen }: Sight, inc
     .sort((a, b) => b.value - a.value);
   const troubles = incidents.filter(({ alerts }) => alerts.some(({ level }) => level !== 'info'));
   const open = troubles.map(openAlerts).filter((alerts) => alerts.length > 0);
-  const ended = troubles.filter((incident) => openAlerts(incident).length === 0 && at - closedAt(incident) < DAY);
+  const ended = troubles.filter(
+    (incident) => incident.message && openAlerts(incident).length === 0 && at - closedAt(incident) < DAY,
+  );
   const [worst] = open.flat().sort(worstFirst);
   return view(
     worst ? toneOf(worst) : unseen || ours.length === 0 ? 'warning' : 'good',

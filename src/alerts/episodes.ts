@@ -1,6 +1,7 @@
 import type { AlertLimits } from '../dms/alert-policy.ts';
 import type { Point, Series } from '../dms/metrics.ts';
 import { catchUpTime, latest } from '../dms/signals.ts';
+import { NOTICEABLE_LAG_SECONDS } from '../dms/thresholds.ts';
 import { MINUTE, SECOND } from '../dms/units.ts';
 import type { Level } from './alert.ts';
 
@@ -16,6 +17,8 @@ export interface Episode {
 
 /** Latency must fall under this share of the warning limit, so that hovering around the limit is one episode. */
 const RECOVERED_SHARE = 0.8;
+/** Lag that has eased, but not gone, often comes back. It must stay down for this many datapoints. */
+const POINTS_TO_SETTLE = 15;
 /** It takes this many datapoints to tell whether a backlog is draining. */
 const POINTS_FOR_TREND = 3;
 
@@ -78,7 +81,9 @@ export function episodes(
     current.peak = Math.max(current.peak, ...recent.map(({ value }) => value));
     if (!isExcused && allAbove(latency.critical)) current.level = 'critical';
     else if (!isExcused && allAbove(latency.warn) && current.level === 'info') current.level = 'warning';
-    if (recent.every(({ value }) => value * SECOND < latency.warn * RECOVERED_SHARE)) current.until = from;
+    const isGone = point.value < Math.max(NOTICEABLE_LAG_SECONDS, latency.warn / SECOND / 5);
+    const calm = isGone ? recent : series.slice(Math.max(0, index + 1 - Math.max(needed, POINTS_TO_SETTLE)), index + 1);
+    if (calm.every(({ value }) => value * SECOND < latency.warn * RECOVERED_SHARE)) current.until = calm[0]?.at;
   }
   return found;
 }

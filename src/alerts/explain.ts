@@ -4,13 +4,16 @@ import { fixButton, lagChart } from '../diagnosis/views.ts';
 import { limitsFor } from '../dms/alert-policy.ts';
 import type { Migration } from '../dms/migration.ts';
 import type { Task } from '../dms/task.ts';
-import { MINUTE } from '../dms/units.ts';
+import { MINUTE, SECOND } from '../dms/units.ts';
 import type { Dms } from '../ports.ts';
 import { keyOf, kinds } from './alert.ts';
 import { type Incident, openAlerts } from './incident.ts';
 
 /** A diagnosis reads dozens of metrics. A failure's cause does not change, and a lag's seldom does. */
 const KEEP_FOR = { flow: 5 * MINUTE, other: 60 * MINUTE };
+
+/** The alert waits for its explanation, so that is made from what has arrived by then. */
+const PATIENCE = 3 * SECOND;
 
 /** Brings the explanations up to date, in place. Each incident is explained by its worst task. */
 export async function explain(dms: Dms, migration: Migration, incidents: Incident[], tasks: Task[], now: number) {
@@ -30,6 +33,7 @@ export async function explain(dms: Dms, migration: Migration, incidents: Inciden
   const snapshots = await dms.collect(
     due.map(({ task }) => task),
     diagnosisParts,
+    { patience: PATIENCE },
   );
   for (const [index, { incident, lead, task, of }] of due.entries()) {
     const snapshot = snapshots[index];

@@ -1,7 +1,7 @@
 // Stage 2: from alerts to incidents.
 import { MINUTE } from '../dms/units.ts';
 import { digest } from '../records.ts';
-import { type Alert, isActive, keyOf, kinds } from './alert.ts';
+import { type Alert, isActive, isOfInstance, keyOf, kinds } from './alert.ts';
 import { type Incident, openAlerts } from './incident.ts';
 
 /** Alerts that begin this close together on one instance are taken to be one incident. */
@@ -16,7 +16,7 @@ export function lastAlerts(incidents: Incident[]): Map<string, Alert> {
 }
 
 function continues(earlier: Alert, alert: Alert, now: number): boolean {
-  const isTrouble = earlier.level !== 'info' && alert.level !== 'info';
+  const isTrouble = [earlier, alert].every(({ level, lapsed }) => level !== 'info' && !lapsed);
   return isActive(earlier) || (isTrouble && now - (earlier.closedAt ?? 0) < FLAPS_WITHIN);
 }
 
@@ -27,11 +27,10 @@ function takesIn(incident: Incident, alert: Alert, now: number): boolean {
   const isKin = kinds[first.kind].family === family;
   if (!isActive(alert)) return isKin && !incident.told && !incident.alerts.some(isActive);
   const open = openAlerts(incident);
-  const isInstanceInTrouble = open.some(({ kind, level }) => /^(disk|memory)$/.test(kind) && level === 'critical');
+  const isInstanceInTrouble = open.some((other) => isOfInstance(other) && other.level === 'critical');
   if (isInstanceInTrouble && (family === 'flow' || family === 'down')) return true;
   const isSameTask = open.some(({ subject }) => subject.id === alert.subject.id);
-  const isCause = /^(disk|memory)$/.test(alert.kind);
-  return isKin && open.length > 0 && (isSameTask || isCause || now - incident.joinedAt < GATHER_WITHIN);
+  return isKin && open.length > 0 && (isSameTask || isOfInstance(alert) || now - incident.joinedAt < GATHER_WITHIN);
 }
 
 /** Puts each alert in the incident that it belongs to, or in a new one. Ids are unique to the `scope`. */

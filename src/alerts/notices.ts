@@ -1,8 +1,17 @@
 // Stage 4: whether an incident is worth a notification. An edit of its message notifies nobody.
 import { HOUR } from '../dms/units.ts';
-import { type Alert, keyOf, kinds, rank } from './alert.ts';
+import { type Alert, isOfInstance, keyOf, rank } from './alert.ts';
 import { FLAPS_WITHIN, GATHER_WITHIN } from './gather.ts';
-import { closedAt, type Incident, isAcknowledged, isDismissed, isSnoozed, openAlerts, type Told } from './incident.ts';
+import {
+  closedAt,
+  type Incident,
+  isAcknowledged,
+  isDismissed,
+  isSnoozed,
+  isUrgent,
+  openAlerts,
+  type Told,
+} from './incident.ts';
 import type { IsSilenced } from './silences.ts';
 
 export type Notice = 'new' | 'worse' | 'wider' | 'back' | 'unacknowledged' | 'awake' | 'over';
@@ -43,6 +52,12 @@ function whenOver(incident: Incident, { now, isSilenced }: Circumstances): Decis
   return { notice: told ? 'over' : 'new', told: over };
 }
 
+/** An instance's alert explains an incident, and a task's second symptom repeats it. Each kind of loss is its own. */
+function widens(alert: Alert, { extent }: Told): boolean {
+  const isKnownTask = Object.keys(extent).some((key) => key.endsWith(` ${alert.subject.id}`));
+  return alert.level !== 'info' && !isOfInstance(alert) && (isUrgent(alert) || !isKnownTask);
+}
+
 function whenOpen(incident: Incident, heard: Alert[], worst: Alert, { now, escalateAfter }: Circumstances): Decision {
   const { told = untold(now), response } = incident;
   const extent = { ...told.extent, ...Object.fromEntries(heard.map((alert) => [keyOf(alert), alert.extent ?? 1])) };
@@ -60,12 +75,11 @@ function whenOpen(incident: Incident, heard: Alert[], worst: Alert, { now, escal
   };
 
   if (!incident.message) return { notice: 'new', told: anew };
-  // An instance's alert that joins late explains the incident, and does not widen it.
-  const spread = grown.some(({ kind, level }) => level !== 'info' && !/^(disk|memory)$/.test(kind));
+  const spread = grown.some((alert) => widens(alert, told));
   const snoozed = isSnoozed(incident, now);
   if (spread && !told.over && (snoozed || isAcknowledged(incident) || now - told.grewAt >= GATHER_WITHIN))
     return { notice: 'wider', told: anew };
-  if (snoozed && !heard.some(({ kind }) => kinds[kind].urgent)) return { told };
+  if (snoozed && !heard.some(isUrgent)) return { told };
   if (told.over) return { notice: 'back', told: { ...anew, flapping: true } };
   if (rank(worst.level) > rank(told.level)) return { notice: 'worse', told: anew };
   if (told.at < (response.snoozed?.until ?? 0) && !snoozed) return { notice: 'awake', told: anew };

@@ -4,7 +4,7 @@ import { phase } from '../dms/phase.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
 import { fullName } from '../dms/tables.ts';
 import { isRunning, neverRan } from '../dms/task.ts';
-import { HOUR } from '../dms/units.ts';
+import { HOUR, SECOND } from '../dms/units.ts';
 import type { CollectOptions, Dms, Store } from '../ports.ts';
 import { blobs, digest } from '../records.ts';
 import type { Watched } from './assess.ts';
@@ -31,6 +31,8 @@ const rotas = {
 
 /** DMS's allowance is shared with the console. Table statistics take at most this many calls in a tick. */
 const MOST_TABLE_CALLS = 30;
+/** Logs and tables are read one after the other, and a tick should end within half a minute. */
+const PATIENCE = 12 * SECOND;
 const TABLES_A_PAGE = 500;
 const instanceMetrics: MetricName[] = ['freeDisk', 'freeMemory', 'capacityUsed'];
 
@@ -70,7 +72,7 @@ export async function takeTurns(dms: Dms, store: Store, tasks: Watched[], now: n
   async function read(rota: Rota, chosen: Watched[], parts: PartName[], options?: CollectOptions) {
     for (const { memory } of chosen) memory.turns[rota.name] = now;
     const wanted = chosen.map(({ snapshot }) => snapshot.task);
-    const snapshots = chosen.length > 0 ? await dms.collect(wanted, parts, options) : [];
+    const snapshots = chosen.length > 0 ? await dms.collect(wanted, parts, { ...options, patience: PATIENCE }) : [];
     return chosen.flatMap((task, index) => {
       const snapshot = snapshots[index];
       return snapshot ? [{ task, snapshot }] : [];

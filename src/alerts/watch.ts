@@ -1,9 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { type Migration, ownedBy } from '../dms/migration.ts';
 import type { Account } from '../dms/task.ts';
 import { HOUR, MINUTE } from '../dms/units.ts';
 import { messageOf, type TaskList } from '../ports.ts';
-import { digest } from '../records.ts';
 import type { Sight, Watched } from './assess.ts';
 import { postDigest } from './digest.ts';
 import { type Memory, memories } from './memory.ts';
@@ -29,6 +29,25 @@ function reachOf(migrations: Migration[]): Reach {
 
 /** Deleting one of these loses nothing. */
 const isSpent = ({ phase, sealed }: Memory) => sealed || phase === 'not started' || phase === 'load complete';
+
+/** Writes only what has changed. The rest is forgotten only if the list of tasks `isWhole`. */
+async function remember(
+  shelf: ReturnType<typeof memories>,
+  before: Map<string, Memory>,
+  kept: Memory[],
+  isWhole: boolean,
+) {
+  const inTurn = pLimit(20);
+  const arns = new Set(kept.map(({ arn }) => arn));
+  const changed = kept.filter(
+    (memory) => !isDeepStrictEqual(JSON.parse(JSON.stringify(memory)), before.get(memory.arn)),
+  );
+  const dropped = [...before.keys()].filter((arn) => isWhole && !arns.has(arn));
+  await Promise.all([
+    inTurn.map(changed, (memory) => shelf.save(memory, before.get(memory.arn))),
+    inTurn.map(dropped, (arn) => shelf.forget(arn)),
+  ]);
+}
 
 /** One tick's watch over the migrations of one account. `last` is the outcome of the tick before. */
 export async function watchAccount(
@@ -57,42 +76,36 @@ export async function watchAccount(
     return { snapshot, memory };
   });
 
-  const reason = list.unknown?.join(' ');
+  // A role that may not list Serverless is no blindness for a fleet that has only provisioned tasks.
+  const isShort = ours.length === 0 || known.some(({ serverless }) => serverless);
+  const reason = isShort && list.unknown?.join(' ');
   const unseen = reason ? { reason, since: last.unseen?.since ?? at } : undefined;
   const listed = new Set(list.tasks?.map(({ arn }) => arn));
-  const isMissing = (memory: Memory) => !listed.has(memory.arn) && (memory.goneAt !== undefined || !unseen);
   const gone = known
-    .filter((memory) => isMissing(memory) && !isSpent(memory))
+    .filter((memory) => !listed.has(memory.arn) && !isSpent(memory) && (!unseen || memory.goneAt !== undefined))
     .map((memory) => ({ goneAt: at, ...memory }));
-  const kept = [...tasks.map(({ memory }) => memory), ...gone];
-  // A role that may not list Serverless is no blindness where there is none to see.
-  const matters = !list.tasks || !reason?.startsWith('Serverless') || known.some(({ serverless }) => serverless);
-  const sight: Sight = { at, tasks: list.tasks && tasks, gone, unseen: matters ? unseen : undefined };
+  const sight: Sight = { at, tasks: list.tasks && tasks, gone, unseen };
 
   const reporters = migrations.map((migration) => ({ migration, report: reporter(watching, migration) }));
+  // A report that fails here is made again below.
   await Promise.allSettled(reporters.map(({ report }) => report(sight)));
   await takeTurns(dms, store, tasks, at).catch((error) =>
     log('error', 'The reads in rotation failed', { error: messageOf(error) }),
   );
+  await remember(shelf, before, [...tasks.map(({ memory }) => memory), ...gone], !unseen);
 
-  const keptArns = new Set(kept.map(({ arn }) => arn));
-  const changed = kept.filter((memory) => digest(memory) !== digest(before.get(memory.arn) ?? ''));
-  const dropped = known.filter((memory) => !keptArns.has(memory.arn) && !unseen);
-  const inTurn = pLimit(20);
-  const [waiting] = await Promise.all([
-    Promise.all(
-      reporters.map(async ({ migration, report }) => {
+  const waiting = await Promise.all(
+    reporters.map(async ({ migration, report }) => {
+      try {
         const incidents = await report(sight);
         const digestWaiting = await postDigest(watching, migration, sight, incidents);
         return [digestWaiting, ...incidents.map(({ undeliveredSince }) => undeliveredSince)];
-      }),
-    ),
-    inTurn.map(changed, (memory) => shelf.save(memory, before.get(memory.arn))),
-    inTurn.map(dropped, ({ arn }) => shelf.forget(arn)),
-  ]);
-  const [undeliveredSince] = waiting
-    .flat()
-    .filter((since) => since !== undefined)
-    .sort((a, b) => a - b);
-  return { unseen, undeliveredSince };
+      } catch (error) {
+        log('error', 'A migration could not be reported on', { migration: migration.name, error: messageOf(error) });
+        return [last.undeliveredSince ?? at];
+      }
+    }),
+  );
+  const times = waiting.flat().filter((since) => since !== undefined);
+  return { unseen, undeliveredSince: times.length > 0 ? Math.min(...times) : undefined };
 }

@@ -5,7 +5,7 @@ import { defaultLatencyLimits } from '../../src/dms/thresholds.ts';
 
 const MINUTE = 60_000;
 const limits = { latency: defaultLatencyLimits, catchUp: 60 * MINUTE };
-const levels = { _: 5, h: 280, w: 400, C: 1000 };
+const levels = { _: 5, e: 150, h: 280, w: 400, C: 1000 };
 
 const seriesOf = (values) =>
   values.flatMap((value, minute) => (value === undefined ? [] : [{ at: minute * MINUTE, value }]));
@@ -19,6 +19,8 @@ test.for([
   ['wwCC_CCC', ['critical from 0']],
   ['www___www', ['warning from 0 to 3', 'warning from 6']],
   ['wwwhhhhwww', ['warning from 0']],
+  ['wwweeeeewww', ['warning from 0']],
+  [`www${'e'.repeat(15)}`, ['warning from 0 to 3']],
   ['ww          w', []],
   ['www          ', ['warning from 0']],
 ])('the trace %j', ([marks, expected]) => {
@@ -38,7 +40,7 @@ test.for([
 });
 
 test('a tick after each datapoint finds what one late tick finds', () => {
-  const marks = fc.array(fc.constantFrom('_', '_', 'h', 'w', 'w', 'C', ' '), { maxLength: 40 });
+  const marks = fc.array(fc.constantFrom('_', '_', 'e', 'h', 'w', 'w', 'C', ' '), { maxLength: 40 });
   const property = fc.property(marks, fc.constantFrom(0, -Infinity), (chosen, resumedAt) => {
     const series = trace(chosen);
     let found = [];

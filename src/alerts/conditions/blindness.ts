@@ -36,7 +36,11 @@ export const noMetrics: Condition = {
 export const cannotSee: Condition = {
   kind: 'cannot-see',
   check({ snapshot, memory }, last) {
-    const unseen = Object.entries(memory.unseen).filter(([, each]) => isActive(last) || isBlind(each, snapshot.at));
+    if (!isRunning(snapshot.task)) return 'moot';
+    // A read that goes in rotation has failed only up to its last turn.
+    const unseen = Object.entries(memory.unseen).filter(
+      ([part, each]) => isActive(last) || isBlind(each, memory.turns[part] ?? snapshot.at),
+    );
     if (unseen.length === 0) return 'clear';
     const lines = unseen.map(([part, { reason }]) => `${partLabels[part as PartName]}: ${reason}`);
     return { level: 'warning', says: 'cannot be fully watched', lines, extent: lines.length, evidence: lines.length };

@@ -1,3 +1,4 @@
+import type { Series } from '../../dms/metrics.ts';
 import { isReplicating, phase, phaseInWords } from '../../dms/phase.ts';
 import { catchUpTime, lag, laggingSide } from '../../dms/signals.ts';
 import { isRunning } from '../../dms/task.ts';
@@ -15,7 +16,7 @@ const sides = { source: 'Source side', target: 'Target side' };
  * climbs in the same way, so this excuse needs a long quiet before it, and ends at the critical limit.
  */
 function isIdle({ snapshot, limits }: Look): boolean {
-  const { targetLag = [], readRate = [], backlog = [] } = snapshot.metrics.value ?? {};
+  const { targetLag = [], sourceLag = [], readRate = [], backlog = [] } = snapshot.metrics.value ?? {};
   const recent = ({ at }: { at: number }) => snapshot.at - at < IDLE_FOR;
   const isQuiet = [readRate, backlog].every(
     (series) => series.some(recent) && series.filter(recent).every(({ value }) => value === 0),
@@ -26,7 +27,8 @@ function isIdle({ snapshot, limits }: Look): boolean {
     return (value - before.value) * SECOND <= 1.5 * (at - before.at);
   });
   const wasLow = lags.some(({ value }) => value * SECOND < limits.latency.warn);
-  return isQuiet && followsClock && wasLow && laggingSide(lag(snapshot)) === 'source';
+  const highest = (series: Series) => Math.max(0, ...series.filter(recent).map(({ value }) => value));
+  return isQuiet && followsClock && wasLow && highest(sourceLag) > highest(targetLag) / 2;
 }
 
 function inWords({ snapshot }: Look, { level, peak, until }: Episode): Pick<Firing, 'says' | 'lines' | 'easing'> {
@@ -68,8 +70,10 @@ export const latency: Condition = {
       ({ until = Infinity }) => open || until > memory.since,
     );
     const newest = found.at(-1);
-    if (!newest || (!open && newest.level !== 'critical' && isIdle(look))) return 'clear';
+    const lapsed = !open && newest?.level !== 'critical' && isIdle(look);
+    // An idle stretch that has ended is recorded, so that it is not judged again with less evidence.
+    if (!newest || (lapsed && newest.until === undefined)) return 'clear';
     const episode = { ...newest, from: open?.from ?? newest.from, peak: Math.max(newest.peak, open?.peak ?? 0) };
-    return { ...episode, ...inWords(look, episode), judgedTo: series.at(-1)?.at ?? last?.judgedTo };
+    return { ...episode, ...inWords(look, episode), lapsed, judgedTo: series.at(-1)?.at ?? last?.judgedTo };
   },
 };
