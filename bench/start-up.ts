@@ -6,7 +6,7 @@ import { build } from 'esbuild';
 import { realSystem } from '../handlers/system.ts';
 import { startSandbox } from '../sandbox/sandbox.ts';
 import { sign } from '../sandbox/slack/server.ts';
-import { forNode } from '../scripts/bundling.ts';
+import { forColdStart } from '../scripts/bundling.ts';
 import { reportRatio, sideBySide, timed } from './measure.ts';
 
 const ROUNDS = 21;
@@ -23,7 +23,7 @@ Object.assign(process.env, {
 });
 
 const rival = join(DMSBOT_DATA, 'rival.cjs');
-await build({ ...forNode, entryPoints: ['bench/rivals/bolt-on-lambda.ts'], outfile: rival, format: 'cjs' });
+await build({ ...forColdStart, entryPoints: ['bench/rivals/bolt-on-lambda.ts'], outfile: rival });
 
 const invoke = `
   const began = performance.now();

@@ -1,19 +1,13 @@
 import { rmSync } from 'node:fs';
 import { build } from 'esbuild';
-import { forNode } from './bundling.ts';
+import { forColdStart, forLambda, forNode } from './bundling.ts';
 
 rmSync('dist', { recursive: true, force: true });
 
 await Promise.all([
-  // CommonJS, because an ES bundle of Bolt crashes on load.
-  build({
-    ...forNode,
-    entryPoints: ['slack', 'worker', 'tick'].map((name) => `handlers/${name}.ts`),
-    outdir: 'dist/lambda',
-    format: 'cjs',
-    outExtension: { '.js': '.cjs' },
-  }),
-  build({ ...forNode, entryPoints: ['handlers/deployment.ts'], outfile: 'dist/deployment.cjs', format: 'cjs' }),
+  build({ ...forColdStart, entryPoints: ['handlers/slack.ts'], outdir: 'dist/lambda' }),
+  build({ ...forLambda, entryPoints: ['handlers/worker.ts', 'handlers/tick.ts'], outdir: 'dist/lambda' }),
+  build({ ...forLambda, entryPoints: ['handlers/deployment.ts'], outdir: 'dist' }),
   // Split, so that each verb loads only what it uses.
   build({
     ...forNode,

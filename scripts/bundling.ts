@@ -9,3 +9,14 @@ export const forNode: BuildOptions = {
   mainFields: ['module', 'main'],
   logLevel: 'warning',
 };
+
+/** CommonJS, because an ES bundle of Bolt crashes on load. */
+export const forLambda: BuildOptions = { ...forNode, format: 'cjs', outExtension: { '.js': '.cjs' } };
+
+/** Lambda gives credentials in the environment. The SDK loads its other sources on demand, so they need not be parsed. */
+export const forColdStart: BuildOptions = {
+  ...forLambda,
+  external: ['ini', 'sso', 'process', 'web-identity', 'http']
+    .map((source) => `@aws-sdk/credential-provider-${source}`)
+    .concat('@smithy/credential-provider-imds'),
+};
