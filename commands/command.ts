@@ -42,6 +42,8 @@ export interface TerminalContext extends Context {
   migrations(): Promise<Migration[]>;
   /** `-` is standard input. A file over `limit` bytes is refused. */
   readFile(path: string, limit: number): Promise<string>;
+  /** Writes none of them if one is there already. */
+  saveFiles(folder: string, files: { name: string; content: string }[]): Promise<void>;
 }
 
 export interface Reply {

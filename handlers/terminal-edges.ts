@@ -1,7 +1,7 @@
 import type { TerminalContext } from '../commands/command.ts';
 import { hasConfig } from '../src/config/file.ts';
 import { once } from '../src/dms/once.ts';
-import { readFile } from '../src/terminal/files.ts';
+import { readFile, saveFiles } from '../src/terminal/files.ts';
 import type { System } from './system.ts';
 
 /** The SDKs take longer to load than `help` takes to run, so each waits until a command needs it. */
@@ -13,6 +13,7 @@ export function terminalEdges(system: System): Omit<TerminalContext, 'scope' | '
   return {
     clock,
     readFile,
+    saveFiles,
     config,
     migrations: async () => (hasConfig() ? (await config()).migrations : []),
     createConfig: async (...args) => (await import('../src/config/config.ts')).createConfig(...args),

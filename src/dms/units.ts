@@ -1,3 +1,4 @@
+import bytes from 'bytes';
 import prettyMilliseconds from 'pretty-ms';
 
 export const SECOND = 1000;
@@ -21,6 +22,8 @@ export const seconds = (value: number): string => duration(value * SECOND);
 
 export const count = (value: number): string =>
   value.toLocaleString('en-US', value < 100_000 ? { maximumFractionDigits: 0 } : { notation: 'compact' });
+
+export const size = (value: number): string => bytes.format(value, { decimalPlaces: 1, unitSeparator: ' ' }) ?? '';
 
 export const percent = (share: number): string => `${Math.round(share * 100)}%`;
 

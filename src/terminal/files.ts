@@ -1,4 +1,6 @@
-import { createReadStream } from 'node:fs';
+import { createReadStream, existsSync } from 'node:fs';
+import { mkdir, writeFile } from 'node:fs/promises';
+import { join } from 'node:path';
 import { buffer } from 'node:stream/consumers';
 import { toText } from '../config/text.ts';
 import { Refusal } from '../dms/refusal.ts';
@@ -14,4 +16,11 @@ export async function readFile(path: string, limit: number): Promise<string> {
   );
   if (bytes.length > limit) throw new Refusal(`${path} is over the limit of ${limit / MB} MB.`);
   return toText(bytes);
+}
+
+export async function saveFiles(folder: string, files: { name: string; content: string }[]): Promise<void> {
+  const taken = files.find(({ name }) => existsSync(join(folder, name)));
+  if (taken) throw new Refusal(`${join(folder, taken.name)} is there already. Choose another folder.`);
+  await mkdir(folder, { recursive: true });
+  for (const { name, content } of files) await writeFile(join(folder, name), content, { flag: 'wx' });
 }
