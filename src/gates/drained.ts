@@ -10,9 +10,12 @@ const POINTS = 3;
 export const drainMetrics: MetricName[] = [...backlogMetrics, ...latencyMetrics];
 const heldAtSource: MetricName[] = ['inMemoryForSource', 'onDiskForSource'];
 
+/** An open transaction raises the other metrics too, so it is looked for first. */
+const tellingFirst = [...new Set([...heldAtSource, ...drainMetrics])];
+
 const isLag = (name: MetricName) => latencyMetrics.includes(name);
 
-export function undrained(snapshot: Snapshot, name: MetricName, value: number) {
+function undrained(snapshot: Snapshot, name: MetricName, value: number) {
   const why = `Wait, or ask \`why ${snapshot.task.name}\`.`;
   if (isLag(name)) return fail(snapshot, 'still-behind', `is still ${seconds(value)} behind`, why, FIRM);
   return heldAtSource.includes(name)
@@ -28,7 +31,7 @@ export function undrained(snapshot: Snapshot, name: MetricName, value: number) {
 
 function isDrained(snapshot: Snapshot, { freeze, limits, now }: Evidence) {
   const { task } = snapshot;
-  const readings = [...new Set([...heldAtSource, ...drainMetrics])]
+  const readings = tellingFirst
     .filter((name) => isPublished(name, task.serverless))
     .map((name) => {
       const points = unbroken(pointsSince(snapshot, name, freeze?.at ?? Infinity));
@@ -64,13 +67,15 @@ export const drained: Gate = {
 };
 
 /**
- * What the newest datapoints since a moment still hold, where the marker or an earlier look has said that all is
- * applied. The marker row itself may be caught on its way to the target, so that many changes are `allowed`.
+ * What the newest datapoints since a moment still show, where the marker or an earlier look has said that all is
+ * applied. The marker row itself may be caught on its way to the target, so one change there is no sign.
  */
-export function contradiction(snapshot: Snapshot, since: number, allowed: number) {
-  const [first] = [...new Set([...heldAtSource, ...backlogMetrics])].flatMap((name) => {
+export function contradiction(snapshot: Snapshot, since: number, { freeze, limits }: Evidence) {
+  const allowed = (name: MetricName) =>
+    isLag(name) ? limits.idleLag / SECOND : Number(freeze?.marker !== undefined && !heldAtSource.includes(name));
+  const [first] = tellingFirst.flatMap((name) => {
     const value = pointsSince(snapshot, name, since).at(-1)?.value ?? 0;
-    return value > (heldAtSource.includes(name) ? 0 : allowed) ? [undrained(snapshot, name, value)] : [];
+    return value > allowed(name) ? [undrained(snapshot, name, value)] : [];
   });
   return first;
 }

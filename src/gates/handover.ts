@@ -1,17 +1,16 @@
-import { backlogMetrics } from '../dms/metrics.ts';
 import { phaseInWords } from '../dms/phase.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { isAtRest, isRunning } from '../dms/task.ts';
 import { some } from '../dms/units.ts';
-import { contradiction } from './drained.ts';
+import { contradiction, drainMetrics } from './drained.ts';
 import { type Evidence, FIRM, type Freeze, fail, type Gate, replicators, withPart } from './gate.ts';
 import { hasMoved } from './quiet.ts';
 
 type Handover = NonNullable<Freeze['handover']>;
 
-const LOST = 'The target lacks them. Do not switch: roll back.';
+const LOST = 'The target may lack changes. Do not switch: roll back.';
 
-function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handover, { limits }: Evidence) {
+function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handover, evidence: Evidence) {
   const { task } = snapshot;
   const drained = freeze.counters[task.arn];
   const stop = `\`stop ${task.name}\`, then roll back.`;
@@ -19,7 +18,7 @@ function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handove
     return [fail(snapshot, 'forward-restarted', 'was started after its seal', stop, FIRM)];
   if (!isAtRest(task))
     return [fail(snapshot, 'forward-running', `is ${task.status}, not stopped`, 'Wait for it to stop.', FIRM)];
-  const late = contradiction(snapshot, drained?.at ?? 0, freeze.marker ? 1 : 0);
+  const late = contradiction(snapshot, drained?.at ?? 0, evidence);
   return [
     task.status !== 'stopped' &&
       fail(
@@ -28,9 +27,9 @@ function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handove
         `is ${phaseInWords(task)}`,
         'Check that DMS will not restart it, then waive G13.',
       ),
-    hasMoved(snapshot, drained, limits.markerTable, {
+    hasMoved(snapshot, drained, evidence.limits.markerTable, {
       since: freeze.marker ? 'after the marker' : 'after it had drained',
-      action: LOST.replace('lacks', 'may lack'),
+      action: LOST,
     }),
     ...withPart(snapshot, 'metrics', () => [
       late && { ...late, problem: `${late.problem}, by its last datapoint`, action: LOST },
@@ -64,7 +63,7 @@ export const handover: Gate = {
   id: 'G13',
   name: 'Handover',
   parts: ['tables', 'metrics'],
-  metrics: backlogMetrics,
+  metrics: drainMetrics,
   check(evidence) {
     const { freeze, reverse } = evidence;
     if (!freeze?.handover)

@@ -1,10 +1,9 @@
-import { backlogMetrics } from '../dms/metrics.ts';
 import { inForce } from '../dms/settings/values.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, type Table } from '../dms/tables.ts';
 import { present } from '../view/view.ts';
 import { countersOf, markerTest } from './counters.ts';
-import { contradiction } from './drained.ts';
+import { contradiction, drainMetrics } from './drained.ts';
 import { type Blocker, type Evidence, FIRM, fail, type Gate, replicators, unknown, withPart } from './gate.ts';
 import { hasMoved } from './quiet.ts';
 
@@ -46,7 +45,7 @@ export const marker: Gate = {
   id: 'G12',
   name: 'Marker',
   parts: ['tables', 'settings', 'endpoints', 'metrics'],
-  metrics: backlogMetrics,
+  metrics: drainMetrics,
   check(evidence) {
     const { freeze, limits } = evidence;
     const obstacles = markerObstacles(evidence);
@@ -60,7 +59,7 @@ export const marker: Gate = {
       const captured = (countersOf(snapshot, limits.markerTable)?.markers ?? 0) > (earlier?.markers ?? Infinity);
       return (
         hasMoved(snapshot, earlier, limits.markerTable, { since: 'after the marker', action }) ??
-        contradiction(snapshot, earlier?.at ?? 0, 1) ??
+        contradiction(snapshot, earlier?.at ?? 0, evidence) ??
         (!captured &&
           unknown(
             snapshot,

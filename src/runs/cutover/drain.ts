@@ -78,11 +78,7 @@ export const drain: WholeStepKind<ActionOf<'drain'>, Sight | undefined> = {
     if (!marker?.seen || !evidence.freeze) {
       const question = marker
         ? questionFor(look, MARKERS_SEEN, 'Write a marker for each task, and see them all on the target')
-        : questionFor(
-            look,
-            NO_OPEN_TRANSACTIONS,
-            'To save minutes, use marker rows: first check for open transactions',
-          );
+        : questionFor(look, NO_OPEN_TRANSACTIONS, 'Wait for the datapoints, or save minutes with marker rows');
       return {
         ...keepWatch(look, blockedBy(memo.board), obstacle ? undefined : question),
         memo: { ...memo, marker },

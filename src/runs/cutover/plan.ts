@@ -114,7 +114,15 @@ const standard: Record<StepName, (title: string, tasks: Tasks) => Planned[]> = {
     attested(title, 'writes frozen', duty('source', forward, 'freeze'), { moment: 'freeze', stage: 'freeze' }),
   ],
   drain: (title, { forward }) => [
-    whole({ kind: 'drain', title, owner: DBA, work: duty('source', forward, 'openTransactions') }),
+    whole({
+      kind: 'drain',
+      title,
+      owner: DBA,
+      work: duty('source', forward, 'openTransactions').map((each) => ({
+        ...each,
+        say: `Look for open transactions. ${each.say}`,
+      })),
+    }),
   ],
   'stop-forward': (_title, { forward }) => [
     whole({ kind: 'seal' }),

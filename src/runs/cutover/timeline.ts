@@ -9,6 +9,11 @@ import { boardOf, isOverdue, spanOf } from './progress.ts';
 /** The clock on the message moves in these steps, which keeps its edits well within Slack's rate limit. */
 const TICK = 5 * SECOND;
 
+export const stepTitle = (run: Run, { action }: Step): string =>
+  action.kind === 'stop'
+    ? `Stop the ${run.cutover?.mode === 'rollback' ? 'reverse' : 'forward'} tasks`
+    : labelOf(action);
+
 /** What a person says is attested. The bot cannot see a database, so it never calls that verified. */
 export function recordOf(run: Run, step: Step): string {
   const { action, outcomes, tasks } = step;
@@ -27,7 +32,7 @@ export function recordOf(run: Run, step: Step): string {
     ...new Set(all.map(({ note }) => note)),
     board && own?.result === 'done' && action.kind !== 'attest' && gatesInWords(board),
   ]);
-  return `${clockTime(until)} UTC, ${duration(until - since)} · ${labelOf(action)}: ${details.join('; ') || 'done'}`;
+  return `${clockTime(until)} UTC, ${duration(until - since)} · ${stepTitle(run, step)}: ${details.join('; ') || 'done'}`;
 }
 
 /** Turns `@U…` into a mention, for the people who took part in the Run. */

@@ -36,7 +36,6 @@ import {
   stepOf,
   WHOLE,
 } from '../run.ts';
-import { labelOf } from '../steps/index.ts';
 import {
   boardOf,
   downtime,
@@ -51,7 +50,7 @@ import {
   stepAt,
 } from './progress.ts';
 import type { Instruction } from './record.ts';
-import { endedSteps, recordOf, withMentions } from './timeline.ts';
+import { endedSteps, recordOf, stepTitle, withMentions } from './timeline.ts';
 
 /** Slack would cut more than this, and half a statement is worse than none. */
 const MOST_INLINE_SQL = 5000;
@@ -69,7 +68,7 @@ export function isSafeToSwitch(run: Run): boolean {
 
 function headline(run: Run, step: Step, board: Board | undefined): [Tone, string] {
   const { title, migration } = run;
-  const label = labelOf(step.action);
+  const label = stepTitle(run, step);
   const asks = openQuestions(run).length > 0;
   if (isSafeToSwitch(run)) return ['good', `SAFE TO SWITCH: ${migration}`];
   if (run.note) return ['critical', `NO-GO: ${title} is held up`];
@@ -115,7 +114,7 @@ function live(run: Run, step: Step, done: Maybe<Button>): View {
   const { abortBy, rehearsed = {} } = run.cutover ?? {};
   const board = boardOf(run);
   const [question] = openQuestions(run);
-  const label = labelOf(step.action);
+  const label = stepTitle(run, step);
   const work = workOf(run, step);
   const took = rehearsed[label];
   const [tone, verdict] = headline(run, step, board);
@@ -148,9 +147,9 @@ function live(run: Run, step: Step, done: Maybe<Button>): View {
       isSafeToSwitch(run) && 'Checked every few seconds. Do not trust a check older than 2 minutes',
     ),
     buttons(
-      done,
+      !run.note && done,
       board && !isRehearsal(run) && waiveButton(board, run.migration),
-      (hasReached(run, 'freeze') || isOverdue(run)) && rollBack(run, isOverdue(run) || isStuck),
+      (downtime(run) || isOverdue(run)) && rollBack(run, isOverdue(run) || isStuck),
       !(isReal(run) && downtime(run)) && { label: 'Cancel', command: `cancel ${run.id}` },
     ),
   );
@@ -232,7 +231,7 @@ export function statusView(run: Run): View {
   return view(
     verdict.tone === 'good' ? 'waiting' : verdict.tone,
     verdict.tone === 'good' || isSafeToSwitch(run)
-      ? `${run.title} is at ${step && labelOf(step.action)}: see its live message`
+      ? `${run.title} is at ${step && stepTitle(run, step)}: see its live message`
       : verdict.text,
     ...parts.filter(({ kind }) => kind !== 'note'),
     note('This copy is not kept up to date. Done is on the live message'),
@@ -263,7 +262,7 @@ export function cutoverAnnouncement(run: Run, events: RunEvent[]): View {
   const owner = ownerOf(step);
   const asked = question && [
     text(
-      [typeof owner === 'string' ? asker : owner, ' It waits for Done, on the first message of this thread.'],
+      [typeof owner === 'string' ? asker : owner, ' Done is on the first message of this thread.'],
       isRehearsal(run) && REHEARSING,
     ),
     ...sqlParts(workOf(run, step)),
@@ -277,6 +276,6 @@ export function cutoverAnnouncement(run: Run, events: RunEvent[]): View {
       ...(asked ?? []),
       buttons(rollBack(run, true)),
     );
-  if (!asked) return view('info', `${run.title}: now at ${labelOf(step.action)}`, records);
-  return view('waiting', `Next: ${question.title}`, records, ...asked);
+  if (!asked) return view('info', `${run.title}: now at ${stepTitle(run, step)}`, records);
+  return view('waiting', question.title, records, ...asked);
 }

@@ -1,0 +1,161 @@
+import { MINUTE, SECOND } from '../../sandbox/clocks.ts';
+import { freeze, write } from '../../sandbox/model/writes.ts';
+import { openSqlite } from '../../src/store/sqlite.ts';
+import { ASKER, buttonsOf, SECOND as OTHER, startBot, wordsOf } from '../support/rig.ts';
+import { runtimes } from '../support/runtimes.ts';
+
+export const VALIDATING = { ValidationSettings: { EnableValidation: true } };
+
+/** A migration that passes every gate once it has run for half an hour: two forward tasks, and a tried reverse one. */
+export function addMigration(world, { from = 'mysql', to = 'aurora', reverse = true, markers = true, spec = {} } = {}) {
+  const source = world.endpoint('old-db', 'SOURCE', from);
+  const target = world.rdsEndpoint('new-db', 'TARGET', to, { multiAz: true, backupDays: 7 });
+  const forward = ['orders-1', 'orders-2'].map((name) => {
+    const tables = ['orders', 'items', ...(markers ? ['dmsbot_marker'] : [])].map((table) => ({
+      name: table,
+      rows: 1000,
+    }));
+    return world.addTask({ name, source, target, tables, settings: VALIDATING, ...spec });
+  });
+  if (!reverse) return { forward, source, target };
+  const selection = { 'rule-type': 'selection', 'rule-id': '1', 'rule-action': 'include' };
+  const back = world.addTask({
+    name: 'orders-back',
+    type: 'cdc',
+    source: world.endpoint('new-db-as-source', 'SOURCE', to, { server: target.server }),
+    target: world.endpoint('old-db-as-target', 'TARGET', from, { server: source.server }),
+    mappings: { rules: [{ ...selection, 'object-locator': { 'schema-name': '%', 'table-name': '%' } }] },
+    settings: { FullLoadSettings: { TargetTablePrepMode: 'DO_NOTHING' } },
+    rates: { changes: 0 },
+  });
+  world.act(back, (now) => back.halt('NORMAL', now));
+  return { forward, back, source, target };
+}
+
+/**
+ * A cutover is followed second by second, so its worker is never idle. Here a worker that sleeps stays asleep until
+ * the test lets time pass, and people can act meanwhile.
+ */
+function holdSleepers(sleepers) {
+  return async (sandbox, system) => {
+    const { clock } = system;
+    let isAsleep = 0;
+    async function sleep() {
+      isAsleep++;
+      await new Promise((wake) => sleepers.add(wake));
+      isAsleep--;
+    }
+    const server = await runtimes.http(sandbox, { ...system, clock: { ...clock, sleep } });
+    const store = openSqlite(process.env.DMSBOT_DATA);
+    return {
+      ...server,
+      async idle() {
+        while ((await store.list('job/')).length > sleepers.size)
+          await new Promise((resolve) => setTimeout(resolve, 1));
+      },
+      async close() {
+        // A worker that is asleep would keep `close` waiting, so it is left as a killed one would be.
+        const closing = server.close();
+        await (isAsleep > 0 ? Promise.resolve() : closing);
+        store.close();
+      },
+    };
+  };
+}
+
+export async function startCutover({ migration, runbooks, ...layout } = {}) {
+  const sleepers = new Set();
+  runtimes.held = holdSleepers(sleepers);
+  const bot = await startBot({ runtime: 'held', migration, config: runbooks && { runbooks } });
+  const { world, clock, slack } = bot;
+  const tasks = addMigration(world, layout);
+  bot.skip(35);
+  await bot.tick();
+
+  let message = { ts: '', blocks: [] };
+  const words = () => wordsOf(message);
+  const offers = (label) => buttonsOf(message).some(({ text }) => text.text.startsWith(label));
+
+  /** Lets time pass in steps, with a tick each minute. */
+  async function wait(seconds, step = Math.min(seconds, 10)) {
+    for (let waited = 0; waited < seconds; waited += step) {
+      const minute = Math.floor(clock.now() / MINUTE);
+      clock.skip(step * SECOND);
+      const waking = [...sleepers];
+      sleepers.clear();
+      for (const wake of waking) wake();
+      await bot.idle();
+      if (Math.floor(clock.now() / MINUTE) > minute) await bot.tick();
+    }
+  }
+
+  async function until(text, { within = 900, step = 30 } = {}) {
+    for (let waited = 0; !words().includes(text); waited += step) {
+      if (waited > within) throw new Error(`It never said "${text}". It says:\n${words()}`);
+      await wait(step, step);
+    }
+  }
+
+  /** Types a command, has it approved, and follows its message from then on. */
+  async function approved(command) {
+    const preview = await bot.type(command, ASKER);
+    await bot.click(preview, 'Approve', OTHER);
+    return preview;
+  }
+
+  /** A click that finds the worker asleep is acted on when it wakes, two seconds later. */
+  async function done(label, user = ASKER) {
+    await until(`[Done: ${label}]`);
+    await bot.click(message, `Done: ${label}`, user);
+    await wait(2);
+  }
+
+  const rig = {
+    ...bot,
+    ...tasks,
+    words,
+    offers,
+    wait,
+    until,
+    done,
+    approved,
+    message: () => message,
+    thread: () => slack.messages.filter(({ threadTs }) => threadTs === message.ts).map(wordsOf),
+    /** The worker never wakes, so its lease is left to run out, and another process takes over the store. */
+    async kill() {
+      sleepers.clear();
+      await bot.restart();
+      await bot.idle();
+    },
+    async follow(command) {
+      message = await approved(command);
+    },
+    async freeze() {
+      for (const task of tasks.forward) world.act(task, (now) => freeze(task, now));
+      await done('writes frozen');
+    },
+    write(task, rows, table = task.is.tables[0], inSeconds = 0) {
+      world.act(task, (now) => write(task, table, rows, now + 1 + inSeconds * SECOND));
+    },
+    writeMarkers(those = tasks.forward) {
+      for (const task of those) rig.write(task, 1, task.is.tables.at(-1));
+    },
+    async drainByMarkers() {
+      await wait(10);
+      await done('no open transactions');
+      rig.writeMarkers();
+      await wait(10);
+      await done('every marker seen');
+    },
+    /** From the approval up to the step with this button. */
+    async walkTo(label, command = 'cutover begin') {
+      await rig.follow(command);
+      for (const each of ['go on', 'writes frozen', 'sequences set', 'triggers on', 'traffic switched', 'cleaned up']) {
+        await until(`[Done: ${each}]`);
+        if (each === label) return;
+        await (each === 'writes frozen' ? rig.freeze().then(rig.drainByMarkers) : done(each));
+      }
+    },
+  };
+  return rig;
+}

@@ -1,0 +1,113 @@
+import { expect, test } from 'vitest';
+import { unapplied } from '../../sandbox/model/writes.ts';
+import { ASKER, SECOND, wordsOf } from '../support/rig.ts';
+import { startCutover } from './rig.ts';
+
+const STOP = 'StopReplicationTask';
+const RESUME = 'resume-processing';
+
+async function rollBack(rig) {
+  const meaning = wordsOf(await rig.type('cutover rollback'));
+  await rig.follow('cutover rollback');
+  await rig.wait(4, 2);
+  return meaning;
+}
+
+test('before the freeze, a rollback only ends the cutover', async () => {
+  const rig = await startCutover();
+  await rig.walkTo('go on');
+  const cutover = rig.message();
+  expect(await rollBack(rig)).toContain('Nothing is frozen');
+  await rig.until('orders is rolled back');
+  expect(wordsOf(cutover)).toContain('Nothing was frozen or stopped');
+  expect(rig.writes()).toEqual([]);
+});
+
+test('during the drain, it lets writes back in, and a preview alone changes nothing', async () => {
+  const rig = await startCutover();
+  await rig.walkTo('writes frozen');
+  await rig.freeze();
+  const preview = await rig.click(rig.message(), 'Roll back', ASKER);
+  expect(wordsOf(await rig.click(preview, 'Approve', ASKER))).toContain('two people');
+  await rig.wait(4);
+  expect(rig.words()).toContain('draining');
+
+  expect(await rollBack(rig)).toContain('No data is at stake');
+  await rig.until('[Done: source open]');
+  expect(rig.words()).toContain('Downtime');
+  await rig.done('source open');
+  expect(rig.words()).toContain('orders is rolled back');
+  expect(rig.writes()).toEqual([]);
+});
+
+test('the seal outlives a cancel, and only a second person can lift it, before the forward tasks resume', async () => {
+  const rig = await startCutover();
+  await rig.walkTo('sequences set');
+  const id = /done (\S+)/.exec(JSON.stringify(rig.message().blocks))[1];
+  await rig.type(`cancel ${id}`);
+  expect(rig.words()).toMatch(/Writes may still be FROZEN.*sealed/s);
+  expect(wordsOf(await rig.type('resume orders-1'))).toContain('sealed');
+
+  expect(await rollBack(rig)).toContain('never cleared to switch');
+  await rig.until('[Done: absent or drained back]');
+  expect(wordsOf(await rig.click(rig.message(), 'Done', ASKER))).toContain('two people');
+  await rig.done('absent or drained back', SECOND);
+  await rig.done('source ready');
+  await rig.done('source open');
+  await rig.until('orders is rolled back');
+  expect(rig.writes()).toEqual([STOP, STOP, RESUME, RESUME]);
+});
+
+test('after the close, it drains the target back, and never resumes the forward tasks over those writes', async () => {
+  const rig = await startCutover();
+  await rig.walkTo('cleaned up');
+  await rig.type('cutover close');
+  rig.write(rig.back, 40);
+  await rig.wait(30);
+  rig.back.is.rates.apply = 0;
+  rig.write(rig.back, 2);
+
+  expect(await rollBack(rig)).toMatch(/drains them back.*stay stopped/s);
+  await rig.done('target frozen');
+  await rig.wait(360, 60);
+  expect(rig.back.status).toBe('running');
+  rig.back.is.rates.apply = 100;
+  await rig.done('absent or drained back', SECOND);
+  expect([rig.back.status, unapplied(rig.back, rig.clock.now())]).toEqual(['stopped', 0]);
+
+  rig.world.act(rig.back, (now) => rig.back.run(now, false));
+  await rig.wait(10);
+  await rig.done('source ready');
+  expect(rig.thread().at(-1)).toContain('The seal stays on: orders-back must be stopped first');
+  rig.world.act(rig.back, (now) => rig.back.stop(now));
+  await rig.done('source open');
+  expect(rig.words()).toMatch(/rolled back.*Not running: orders-1, orders-2/s);
+  expect(rig.writes()).not.toContain(RESUME);
+});
+
+test('a write that comes back after the preview keeps the forward tasks stopped', async () => {
+  const rig = await startCutover();
+  await rig.walkTo('traffic switched');
+  expect(await rollBack(rig)).toContain('resume unless a write has come back');
+  rig.write(rig.back, 1);
+  await rig.done('target frozen');
+  await rig.done('absent or drained back', SECOND);
+  await rig.done('source ready');
+  await rig.done('source open');
+  await rig.until('rolled back');
+  expect(rig.writes()).not.toContain(RESUME);
+});
+
+test('with no reverse task, going on takes a waiver, and going back says what is lost', async () => {
+  const rig = await startCutover({ reverse: false });
+  await rig.follow('cutover begin');
+  expect(rig.words()).toContain('orders-1 has no reverse task');
+  await rig.approved('cutover waive G9 we fall forward');
+  await rig.done('go on');
+  await rig.freeze();
+  await rig.done('sequences set');
+  await rig.done('triggers on');
+  await rig.until('SAFE TO SWITCH');
+  expect(rig.words()).toContain('no way back');
+  expect(wordsOf(await rig.type('cutover rollback'))).toContain('LOST');
+});

@@ -1,0 +1,78 @@
+import { expect, test } from 'vitest';
+import { ASKER, SECOND, wordsOf } from '../support/rig.ts';
+import { startCutover } from './rig.ts';
+
+const KEYLESS = { described: { ValidationState: 'No primary key' } };
+const ready = async (rig) => wordsOf(await rig.type('ready'));
+
+test('a waiver has a reason, takes two people, stays visible, covers only its preview, and expires', async () => {
+  const rig = await startCutover({ migration: { cutover: { waiverLasts: '10m' } } });
+  const [one, two] = rig.forward;
+  Object.assign(one.is.tables[1], KEYLESS);
+  const refusal = await rig.type('ready');
+  expect(wordsOf(refusal)).toMatch(/NO-GO.*G6 orders-1 has no key.*orders_1.items/s);
+
+  await rig.click(refusal, 'Waive G6', ASKER);
+  const preview = await rig.submit({ reason: 'compared with a checksum' });
+  expect(wordsOf(preview)).toMatch(/orders_1.items.*compared with a checksum/s);
+  expect(wordsOf(await rig.click(preview, 'Approve', ASKER))).toContain('two people');
+  expect(await ready(rig)).toContain('NO-GO');
+  await rig.click(preview, 'Approve', SECOND);
+  expect(await ready(rig)).toMatch(/^\S+ GO: .*G6 is waived: compared with a checksum.*@U0ASKER and @U0SECOND/s);
+
+  for (const table of [one.is.tables[0], two.is.tables[1]]) {
+    Object.assign(table, KEYLESS);
+    expect(await ready(rig)).toContain('NO-GO');
+    table.described = undefined;
+  }
+  rig.skip(11);
+  expect(await ready(rig)).toContain('NO-GO');
+});
+
+test('a waived finding that gets worse fails the gate again', async () => {
+  const rig = await startCutover();
+  const [task] = rig.forward;
+  const cut = () =>
+    task.log(
+      rig.clock.now(),
+      'SOURCE_CAPTURE',
+      'W',
+      "Value of column 'body' in table 'orders_1.items' was truncated to 32768 bytes, actual length: 90000 bytes",
+    );
+  const table = Object.assign(task.is.tables[0], { mismatches: 3 });
+  cut();
+  await rig.wait(60, 60);
+  await rig.approved('cutover waive G6 known rounding');
+  await rig.approved('cutover waive g7 copied by hand');
+  await rig.wait(600, 120);
+  expect(await ready(rig)).not.toContain('NO-GO');
+
+  table.mismatches = 4;
+  cut();
+  await rig.wait(10);
+  expect(await ready(rig)).toContain('blocked by G6, G7');
+});
+
+test('a task that is not running cannot be waived, and a gate that passes needs no waiver', async () => {
+  const rig = await startCutover();
+  expect(wordsOf(await rig.type('cutover waive G3 just in case'))).toContain('nothing to waive');
+  expect(wordsOf(await rig.type('cutover waive G11 in a hurry'))).toContain('cannot be waived');
+  rig.world.act(rig.forward[0], (now) => rig.forward[0].halt('NORMAL', now));
+  await rig.wait(10);
+  expect(wordsOf(await rig.type('cutover waive G2 it is fine'))).toContain('cannot be waived: orders-1 is stopped');
+});
+
+test('a task that has vanished blocks, however often one asks', async () => {
+  const rig = await startCutover();
+  rig.world.tasks.splice(1, 1);
+  await rig.wait(180, 60);
+  for (const _ of [1, 2]) expect(await ready(rig)).toMatch(/NO-GO.*orders-2 was here and is gone/s);
+});
+
+test('an account that is denied is not an empty one, and a name that fits nothing gets no GO', async () => {
+  const rig = await startCutover();
+  expect(wordsOf(await rig.type('ready billing'))).toContain('NO-GO');
+  expect(wordsOf(await rig.type('ready orders-1'))).toContain('orders-1, orders-2');
+  rig.aws.faults.push({ on: 'DescribeReplicationTasks', kind: 'deny' });
+  expect(await ready(rig)).toMatch(/NO-GO.*list of tasks may be short.*DescribeReplicationTasks/s);
+});

@@ -1,0 +1,194 @@
+import { describe, expect, test } from 'vitest';
+import { MINUTE } from '../../sandbox/clocks.ts';
+import { addMigration, VALIDATING } from '../cutover/rig.ts';
+import { START, startWorld } from '../support/rig.ts';
+
+const include = (table, more = {}, schema = 'shop') => ({
+  'rule-type': 'selection',
+  'rule-id': '1',
+  'rule-action': 'include',
+  'object-locator': { 'schema-name': schema, 'table-name': table },
+  ...more,
+});
+const ranged = (...conditions) => ({
+  tables: [{ schema: 'shop', name: 'events', rows: 10 }],
+  mappings: {
+    rules: [include('events', { filters: [{ 'column-name': 'id', 'filter-conditions': conditions }] })],
+  },
+});
+const upTo = (value) => ({ 'filter-operator': 'lte', value });
+const from = (value) => ({ 'filter-operator': 'gte', value });
+const between = (start, end) => ({ 'filter-operator': 'between', 'start-value': start, 'end-value': end });
+const validating = (more) => ({ ValidationSettings: { EnableValidation: true, ...more } });
+const onlyValidates = { type: 'cdc', settings: validating({ ValidationOnly: true }) };
+
+/** A healthy migration that has run for 40 minutes. `before` acts at the start, and `after` at the end. */
+async function migrationWith({ before, after, migration, layout }) {
+  const rig = await startWorld({ migration });
+  const { world } = rig;
+  const { forward, source, target, back } = addMigration(world, layout);
+  const [task] = forward;
+  const tools = {
+    ...rig,
+    task,
+    back,
+    source,
+    table: task.is.tables[1],
+    add: (spec) => world.addTask({ name: 'orders-3', source, target, settings: VALIDATING, ...spec }),
+    log: (level, text, component = 'TARGET_APPLY') => world.act(task, (now) => task.log(now, component, level, text)),
+    deny: (on) => rig.aws.faults.push({ on, kind: 'deny' }),
+    /** Changes what CloudWatch records from now on. */
+    measure: (metric, value) => {
+      world.quirks.measure = (name, truth) => (name.startsWith(metric) ? value(truth) : truth);
+    },
+    pass: (minutes) => {
+      rig.skip(minutes);
+      world.sync();
+    },
+  };
+  before?.(tools);
+  tools.pass(40);
+  after?.(tools);
+  rig.skip(0.2);
+  return tools;
+}
+
+// biome-ignore format: one way of being fooled to a line
+const fooled = [
+  ['G1', 'one of two patterns matches nothing', 'pattern-unmatched', { migration: { tasks: ['orders-*', 'ordrs-*'] } }],
+  ['G1', 'Serverless replications cannot be listed', 'tasks-unlisted', { after: ({ deny }) => deny('DescribeReplicationConfigs') }],
+  ['G1', 'a mapping matches nothing', 'no-tables', { before: ({ add }) => add({ tables: [] }) }],
+  ['G1', 'one rule of several matches nothing', 'rule-unmatched', { before: ({ add }) => add({ mappings: { rules: [include('%', {}, 'orders_3'), include('refnds')] } }) }],
+  ['G1', 'range filters leave a gap', 'range-gap', { before: ({ add }) => [add(ranged(upTo('100'))), add({ name: 'orders-4', ...ranged(from('102')) })] }],
+  ['G1', 'the last range is closed', 'range-gap', { before: ({ add }) => [add(ranged(upTo('100'))), add({ name: 'orders-4', ...ranged(between('101', '200')) })] }],
+  ['G1', 'the endpoints cannot be read', 'endpoints-unseen', { after: ({ deny }) => deny('DescribeEndpoints') }],
+  ['G2', 'a task has stopped', 'not-running', { after: ({ world, task }) => world.act(task, (now) => task.halt('NORMAL', now)) }],
+  ['G2', 'a task is still loading', 'loading', { before: ({ add }) => add({ state: 'loading', rates: { load: 1 } }) }],
+  ['G2', 'a task has just restarted', 'restarted', { after: ({ world, task }) => [world.act(task, (now) => task.halt('RECOVERABLE_ERROR', now)), world.act(task, (now) => task.run(now, false))] }],
+  ['G2', 'a running task retries a recoverable error', 'retrying', { after: ({ log }) => log('E', 'Stream component failed, recoverable error') }],
+  ['G2', 'the load is complete and every table is empty', 'load-empty', { before: ({ add }) => add({ tables: [{ name: 'a', rows: 0 }] }) }],
+  ['G2', 'a task only loaded', 'no-cdc', { before: ({ add }) => add({ type: 'full-load', state: 'loading' }) }],
+  ['G3', 'a table is suspended while lag is perfect', 'tables-errored', { after: ({ table }) => Object.assign(table, { state: 'Table error' }) }],
+  ['G3', 'the errored table is on the second page', 'tables-errored', { before: ({ add }) => add({ tables: Array.from({ length: 501 }, (_, index) => ({ name: `t${index}`, rows: 1, fails: index === 500 })) }) }],
+  ['G3', 'a table has a state that nobody knows', 'tables-unclear', { after: ({ table }) => Object.assign(table, { described: { TableState: 'Table paused' } }) }],
+  ['G3', 'table statistics are denied', 'tables-unseen', { after: ({ deny }) => deny('DescribeTableStatistics') }],
+  ['G4', 'CloudWatch has no points under these dimensions', 'metrics-stale', { before: ({ measure }) => measure('CDCLatency', () => undefined) }],
+  ['G4', 'the last good point is six minutes old', 'metrics-stale', { after: ({ measure, pass }) => [measure('CDCLatency', () => undefined), pass(6)] }],
+  ['G4', 'a dead task has a fresh good point', 'not-reporting', { after: ({ world, task }) => world.act(task, (now) => task.halt('FATAL_ERROR', now, 'out of memory')) }],
+  ['G4', 'the window has a gap', 'metrics-gap', { after: ({ measure, pass }) => [measure('CDCLatency', () => undefined), pass(2), measure('', (truth) => truth), pass(5)] }],
+  ['G4', 'CloudWatch is denied', 'metrics-unseen', { after: ({ deny }) => deny('GetMetricData') }],
+  ['G5', 'a burst ten minutes ago would vanish in an average', 'lag-high', { after: ({ measure, pass }) => [measure('CDCLatencyTarget', () => 90), pass(1), measure('', (truth) => truth), pass(10)] }],
+  ['G5', 'lag is within the limit and climbing', 'lag-rising', { after: ({ task, pass }) => [Object.assign(task.is.rates, { apply: 180 }), pass(5)] }],
+  ['G5', 'a transaction is open', 'lag-high', { after: ({ source, clock, pass }) => [Object.assign(source, { openSince: clock.now() }), pass(4)] }],
+  ['G5', 'lag is 0 because the source is idle, or the wrong one', 'capture-unproven', { layout: { spec: { rates: { changes: 0 } } }, before: ({ measure }) => measure('CDCLatency', () => 0) }],
+  ['G5', 'the source is a replica that is days behind', 'replica-behind', { before: ({ add, world }) => add({ source: world.rdsEndpoint('copy', 'SOURCE', 'mysql', { replicaLag: 200_000 }) }) }],
+  ['G5', 'the source is a replica that has stopped', 'replica-stopped', { before: ({ add, world }) => add({ source: world.rdsEndpoint('copy', 'SOURCE', 'mysql', { replicaLag: -1 }) }) }],
+  ['G6', 'validation is off, so its counters read 0', 'validation-off', { before: ({ add }) => add({ settings: {} }) }],
+  ['G6', 'a table has no key', 'validation-keyless', { after: ({ table }) => Object.assign(table, { described: { ValidationState: 'No primary Key' } }) }],
+  ['G6', 'a view is skipped', 'validation-off', { after: ({ table }) => Object.assign(table, { described: { ValidationState: 'Not enabled' } }) }],
+  ['G6', 'hot rows are suspended', 'validation-suspended', { after: ({ table }) => Object.assign(table, { described: { ValidationSuspendedRecords: 4 } }) }],
+  ['G6', 'validation halted at its failure limit', 'validation-mismatched', { after: ({ table }) => Object.assign(table, { mismatches: 1000 }) }],
+  ['G6', 'validation has not got to a table', 'validation-unfinished', { after: ({ table }) => Object.assign(table, { described: { ValidationState: 'Pending validation' } }) }],
+  ['G6', 'SkipLobColumns hides truncation', 'validation-skips-lobs', { before: ({ add }) => add({ settings: validating({ SkipLobColumns: true }) }) }],
+  ['G6', 'ValidationPartialLobSize hides truncation', 'validation-skips-lobs', { before: ({ add }) => add({ settings: validating({ ValidationPartialLobSize: 32 }) }) }],
+  ['G6', 'MongoDB cannot be validated', 'validation-unsupported', { layout: { from: 'mongodb', to: 'docdb' } }],
+  ['G6', 'the validation-only task has stopped', 'validation-off', { before: ({ add, world }) => { add({ settings: {} }); const check = add({ name: 'orders-3-check', ...onlyValidates, tables: tablesOf('orders_3') }); world.sync(); check.next = { at: START + MINUTE, happen: (at) => check.halt('NORMAL', at) }; } }],
+  ['G6', 'the validation-only task compares another target', 'validation-off', { before: ({ add, world }) => [add({ settings: {} }), add({ name: 'orders-3-check', ...onlyValidates, tables: tablesOf('orders_3'), target: world.endpoint('staging', 'TARGET', 'mysql') })] }],
+  ['G7', 'a LOB was cut long ago, and only the log says so', 'logged-lob-truncated', { before: ({ log }) => log('W', "Value of column 'body' in table 'orders_1.items' was truncated to 32768 bytes, actual length: 90000 bytes") }],
+  ['G7', 'a foreign key rejected a row', 'logged-', { before: ({ log }) => log('W', 'ERROR: insert or update on table "items" violates foreign key constraint "fk"') }],
+  ['G7', 'an update found no row', 'logged-', { before: ({ log }) => log('W', 'Some changes from the source database had no impact when applied to the target database. See awsdms_apply_exceptions table for details.') }],
+  ['G7', 'failed inserts are ignored without a log line', 'errors-unlogged', { before: ({ add }) => add({ settings: { ...VALIDATING, ErrorBehavior: { ApplyErrorInsertPolicy: 'IGNORE_RECORD' } } }) }],
+  ['G7', 'logging is off', 'logs-unseen', { before: ({ add }) => add({ settings: { ...VALIDATING, Logging: { EnableLogging: false } } }) }],
+  ['G7', 'the log is denied', 'logs-unseen', { after: ({ deny }) => deny('FilterLogEvents') }],
+  ['G8', 'something else fills the disk', 'disk-low', { before: ({ task }) => Object.assign(task.is.instance, { otherDiskGb: 85 }) }],
+  ['G8', 'other tasks take the CPU', 'cpu-high', { before: ({ task }) => Object.assign(task.is.instance, { otherCpus: 3.5 }) }],
+  ['G8', 'swap grows', 'swap-rising', { after: ({ measure, pass }) => { let used = 0; measure('SwapUsage', () => (used += 50e6)); pass(6); } }],
+  ['G8', 'maintenance is due within the hour', 'maintenance-due', { before: ({ task }) => Object.assign(task.is.instance, { described: { PreferredMaintenanceWindow: 'mon:04:00-mon:04:30', PendingModifiedValues: { EngineVersion: '3.6.1' } } }) }],
+  ['G8', 'Serverless is at its capacity', 'capacity-high', { layout: { spec: { serverless: true } }, before: ({ measure }) => measure('CapacityUtilization', () => 95) }],
+];
+
+function tablesOf(schema) {
+  return ['orders', 'items', 'notes'].map((name) => ({ schema, name, rows: 5 }));
+}
+
+describe('it is not fooled', () => {
+  test.each(fooled)('%s: %s', async (gate, _how, fault, scenario) => {
+    const { terminal } = await migrationWith(scenario);
+    const { code, out } = await terminal('ready', 'orders', '--json');
+    const { verdict, gates } = JSON.parse(out);
+    expect([verdict, code]).toEqual(['NO-GO', 1]);
+    expect(gates.find(({ id }) => id === gate).blockers.map(({ id }) => id)).toContainEqual(
+      expect.stringContaining(fault),
+    );
+  });
+});
+
+// biome-ignore format: one near miss to a line
+const healthy = [
+  ['it needs no set-up', {}],
+  ['its tasks are Serverless', { layout: { spec: { serverless: true } } }],
+  ['datapoints come three minutes late', { before: ({ world }) => Object.assign(world.quirks, { metricDelay: 3 * MINUTE }) }],
+  ['a burst is older than the window', { after: ({ measure, pass }) => [measure('CDCLatencyTarget', () => 90), pass(1), measure('', (truth) => truth), pass(18)] }],
+  ['a busy table has pending records', { after: ({ table }) => Object.assign(table, { described: { ValidationState: 'Pending records', ValidationPendingRecords: 70 } }) }],
+  ['a validation-only task covers the tables of another', { before: ({ add }) => [add({ settings: {} }), add({ name: 'orders-3-check', ...onlyValidates, tables: tablesOf('orders_3') })] }],
+  ['ranges meet, beyond what a double holds', { before: ({ add }) => [add(ranged(upTo('9007199254740992'))), add({ name: 'orders-4', ...ranged(from('9007199254740993')) })] }],
+  ['its source is a replica that keeps up', { before: ({ add, world }) => add({ source: world.rdsEndpoint('copy', 'SOURCE', 'mysql', { replicaLag: 1 }) }) }],
+  ['maintenance is due tomorrow', { before: ({ task }) => Object.assign(task.is.instance, { described: { PreferredMaintenanceWindow: 'tue:04:00-tue:04:30', PendingModifiedValues: { EngineVersion: '3.6.1' } } }) }],
+  ['the config allows its lag', { migration: { cutover: { lag: '2m' } }, before: ({ measure }) => measure('CDCLatencyTarget', () => 90) }],
+];
+
+test.each(healthy)('a migration gets GO when %s', async (_how, scenario) => {
+  const { terminal } = await migrationWith(scenario);
+  const { code, out } = await terminal('ready', 'orders');
+  expect(out).toContain('GO: orders is ready to freeze, not yet safe to switch');
+  expect(code).toBe(0);
+});
+
+test('with no config, a glob is judged without its reverse task, and the list is printed', async () => {
+  const { terminal, json } = await migrationWith({});
+  delete process.env.DMSBOT_CONFIG;
+  expect(await json('ready', 'orders-*')).toMatchObject({
+    verdict: 'GO',
+    gates: ['G1', 'G2', 'G3', 'G4', 'G5', 'G6', 'G7', 'G8'].map((id) => ({ id, result: 'pass' })),
+    reverse: ['orders-back'],
+  });
+  expect((await terminal('ready', 'orders-*')).out).toContain('orders-1, orders-2');
+  expect((await terminal('ready', 'orders-*', '--expect', '2')).code).toBe(0);
+  expect(await terminal('ready', 'orders-*', '--expect', '3')).toMatchObject({
+    code: 1,
+    out: expect.stringContaining('3 expected'),
+  });
+  expect(await terminal('ready', 'orders-*', '--expect', 'few')).toMatchObject({
+    code: 2,
+    error: expect.stringContaining('--expect'),
+  });
+});
+
+test('a pattern that matches nothing passes no gate, and neither does a validation-only task alone', async () => {
+  const { json } = await migrationWith({ before: ({ add }) => add({ name: 'orders-check', ...onlyValidates }) });
+  for (const pattern of ['ordrs-*', 'orders-check']) {
+    const { verdict, gates } = await json('ready', pattern);
+    expect(verdict).toBe('NO-GO');
+    expect(gates.map(({ result }) => result)).not.toContain('pass');
+  }
+});
+
+test('--wait ends at GO, or at the timeout with NO-GO', async () => {
+  const { terminal, clock } = await migrationWith({ migration: { cutover: { stableFor: '43m' } } });
+  expect((await terminal('ready', '--wait', '--timeout', '1m')).code).toBe(1);
+  expect((await terminal('ready', '--wait')).code).toBe(0);
+  expect(clock.now() - START).toBeLessThan(44 * MINUTE);
+});
+
+test('--wait does not turn to GO because the task that blocked it was deleted', async () => {
+  const { terminal, clock, world } = await migrationWith({ before: ({ add }) => add({ state: 'ready' }) });
+  const { sleep } = clock;
+  clock.sleep = (ms) => {
+    world.tasks.length = 3;
+    return sleep(ms);
+  };
+  expect(await terminal('ready', '--wait', '--timeout', '30s')).toMatchObject({
+    code: 1,
+    out: expect.stringContaining('orders-3 was here and is gone'),
+  });
+});
