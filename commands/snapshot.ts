@@ -17,6 +17,6 @@ export const snapshot = terminalCommand({
   async run([name], context) {
     const { task } = selectOne(await context.scope(), name);
     const data = toFile(await examine(context, task, preflightParts));
-    return { data, view: view('info', `A snapshot of ${task.name}`) };
+    return { data, view: view('info', `A snapshot of ${task.name}`), isDocument: true };
   },
 });

@@ -129,12 +129,12 @@ export const rules: readonly Rule[] = [
   fullLoadSlow,
   outOfMemory,
   taskCrashed,
+  taskLogUnavailable,
   taskFailed,
   taskStopped,
   tablesErrored,
   validationFailed,
   loadCopiedNothing,
   sourceSlotWalGrowth,
-  taskLogUnavailable,
   catchingUp,
 ];

@@ -1,33 +1,23 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { startBot, startWorld, wordsOf } from '../support/rig.ts';
+import { causes } from '../../bench/causes.ts';
+import { play, randomness, TASK } from '../../bench/scenario.ts';
+import { assessmentRuns } from '../../sandbox/aws/assessments.ts';
+import { connectionTests } from '../../sandbox/aws/connections.ts';
+import { START, startBot, startWorld, wordsOf } from '../support/rig.ts';
 
-const tables = (count, rows) => Array.from({ length: count }, (_, n) => ({ name: `t${n}`, rows }));
+const warnings = ({ findings }) => findings.filter(({ severity }) => severity !== 'info').map(({ id }) => id);
+const scratch = (name, content) => {
+  const path = join(process.env.DMSBOT_DATA, name);
+  writeFileSync(path, content);
+  return path;
+};
 
-test.for([
-  ['healthy', {}, {}, undefined],
-  ['a busy instance that keeps up', {}, { otherCpus: 3.7 }, undefined],
-  ['a slow target', { rates: { changes: 3000 } }, {}, 'target-apply-slow'],
-  ['a target so slow that reading pauses', { rates: { changes: 19_000, apply: 100 } }, {}, 'target-apply-slow'],
-  ['a slow source', { rates: { capture: 100 } }, {}, 'source-capture-slow'],
-  ['a full disk, which looks like the source', {}, { otherDiskGb: 95 }, 'instance-disk-full'],
-  ['no CPU', { rates: { changes: 1500 } }, { otherCpus: 12 }, 'instance-cpu-saturated'],
-  ['no memory', { rates: { changes: 1500 } }, { otherMemoryGb: 33 }, 'instance-memory-low'],
-  [
-    'one huge table',
-    { state: 'loading', tables: [...tables(3, 1000), { name: 'huge', rows: 1e9 }] },
-    {},
-    'full-load-straggler',
-  ],
-  ['an even load', { state: 'loading', tables: tables(4, 1e9) }, {}, undefined],
-  ['queued tables', { state: 'loading', tables: tables(40, 1e9) }, {}, 'full-load-too-few-slots'],
-  ['an errored table', { tables: [{ name: 't', rows: 1, fails: true }] }, {}, 'tables-errored'],
-])('%s', async ([, spec, instance, cause]) => {
-  const { world, skip, json } = await startWorld();
-  world.addTask({ name: 'orders-1', instance: world.instance('main', instance), ...spec });
-  skip(25);
-  const { findings, unknown } = await json('why', 'orders-1');
-  expect(findings[0]?.id).toBe(cause);
-  expect(unknown).toEqual([]);
+test.for(causes)('$id, $stage, is named first from what AWS shows', async (cause) => {
+  const { world, clock, json } = await startWorld();
+  play(world, (minutes) => clock.skip(Math.round(minutes * 60_000)), randomness(cause.id), [cause]);
+  expect(warnings(await json('why', TASK))[0]).toBe(cause.id);
 });
 
 test('picks the worst task, unless the question names one', async () => {
@@ -39,22 +29,148 @@ test('picks the worst task, unless the question names one', async () => {
   expect((await type('why is orders-it slow?')).text).toMatch(/orders-it is healthy/);
 });
 
-test('offers no fix that the target forbids', async () => {
-  const { world, skip, type } = await startBot();
-  world.addTask({ name: 'orders-1', rates: { changes: 3000 } });
-  world.addTask({ name: 'orders-2', rates: { changes: 3000 }, target: world.endpoint('stream', 'TARGET', 'kinesis') });
-  skip(25);
-  expect(wordsOf(await type('why orders-1'))).toContain('[Turn on batch apply]');
-  expect(wordsOf(await type('why orders-2'))).not.toContain('[Turn on batch apply]');
+test('its buttons lead to the query, and to a preview with the computed value', async () => {
+  const { world, skip, type, click, writes } = await startBot();
+  world.addTask({ name: 'orders-1', tables: [{ name: 'notes', rows: 10, lobKb: 140 }] });
+  skip(5);
+  const answer = await type('why');
+  expect(wordsOf(await click(answer, 'Query to confirm'))).toContain("LOWER('orders_1')");
+  expect(wordsOf(await click(answer, 'Raise LobMaxSize'))).toMatch(/32 KB → 256 KB/);
+  expect(writes()).toEqual([]);
 });
 
 test("a failure's row values stay out of Slack, and a denied call costs only its part", async () => {
   const { world, aws, skip, type } = await startBot();
-  const task = world.addTask({ name: 'orders-1' });
+  const task = world.addTask({ name: 'orders-1', target: world.rdsEndpoint('new', 'TARGET', 'postgres') });
   world.act(task, (now) => task.halt('FATAL_ERROR', now, 'Last Error duplicate key Key (card)=(4111111111111111)'));
   skip(1);
-  aws.faults.push({ on: 'DescribeTableStatistics', kind: 'deny' });
+  aws.faults.push({ on: 'DescribeTableStatistics', kind: 'deny' }, { on: 'DescribeDBInstances', kind: 'deny' });
   const words = wordsOf(await type('why'));
-  expect(words).toMatch(/duplicate key[\s\S]*Table statistics: .*dms:DescribeTableStatistics/);
+  expect(words).toMatch(
+    /duplicate key[\s\S]*rds:DescribeDBInstances[\s\S]*Table statistics: .*dms:DescribeTableStatistics/,
+  );
   expect(words).not.toContain('4111');
+});
+
+test('the cause of a failure is found in the log of two days ago', async () => {
+  const { world, skip, json } = await startWorld();
+  const task = world.addTask({ name: 'orders-1' });
+  world.act(task, (now) => {
+    task.log(now, 'SOURCE_CAPTURE', 'E', "Can't resume task after replication slot was dropped");
+    task.halt('FATAL_ERROR', now, 'Stream Component Fatal error');
+  });
+  skip(48 * 60);
+  expect(warnings(await json('why'))).toEqual(['source-replication-slot-lost', 'task-failed']);
+  expect((await json('logs')).kinds).toMatchObject([{ id: 'source-replication-slot-lost', count: 1 }]);
+});
+
+test('a Serverless replication is diagnosed and checked, with what it lacks said', async () => {
+  const { world, skip, json } = await startWorld();
+  world.addTask({ name: 'orders-1', serverless: true, rates: { changes: 3000 } });
+  skip(25);
+  const why = await json('why');
+  expect(warnings(why)).toEqual(['target-apply-slow']);
+  expect(why.unknown.join()).toMatch(/Instance: Serverless/);
+  expect((await json('check')).unknown.join()).toMatch(/assessment: .*Serverless/);
+});
+
+test('a snapshot gives the same answer offline, and holds no filter value', async () => {
+  const { world, aws, skip, json, terminal } = await startWorld();
+  const filters = [{ 'column-name': 'id', 'filter-conditions': [{ 'filter-operator': 'eq', value: 'zq-secret' }] }];
+  const task = world.addTask({
+    name: 'orders-1',
+    rates: { changes: 3000 },
+    source: world.rdsEndpoint('old', 'SOURCE', 'aurora-postgresql'),
+  });
+  task.is.mappings.rules[0].filters = filters;
+  skip(25);
+  const [live, { out }] = [await json('why'), await terminal('snapshot', 'orders-1')];
+  expect(out).not.toContain('zq-secret');
+  expect(JSON.parse(out).databases.value.source).toMatchObject({ id: 'old', cluster: true, replica: false });
+  aws.calls.length = 0;
+  const offline = await json('why', '--snapshot', scratch('snapshot.json', out));
+  expect(warnings(offline)).toEqual(['target-apply-slow']);
+  expect(offline.findings[0]).toEqual(live.findings[0]);
+  expect(aws.calls).toEqual([]);
+  expect(await terminal('why', '--snapshot', scratch('cut.json', out.slice(0, 900)))).toMatchObject({
+    code: 2,
+    error: expect.stringMatching(/not valid JSON.*line/),
+  });
+  expect((await terminal('why', '--snapshot', scratch('other.json', '{"rules":[]}'))).error).toMatch(
+    /not what `dmsbot snapshot` writes/,
+  );
+});
+
+test('check puts what blocks a start first, then the settings that lose data', async () => {
+  const { world, json } = await startWorld();
+  const tables = [{ schema: 'app', name: 'big', rows: 1 }];
+  const task = world.addTask({
+    name: 'orders-1',
+    state: 'ready',
+    tables,
+    source: world.endpoint('locked', 'SOURCE', 'mysql'),
+  });
+  world.addTask({ name: 'orders-2', state: 'ready', tables });
+  connectionTests.set(task.is.source, () => ({ status: 'failed', message: "Access denied for user 'zq'" }));
+  assessmentRuns.set(task, [
+    { at: START - 9000, status: 'passed', checks: {} },
+    { at: START - 1000, status: 'warning', checks: { 'table-with-no-primary-key': 'warning', other: 'passed' } },
+  ]);
+  const checked = await json('check', 'orders-1');
+  expect(warnings(checked)).toEqual([
+    'load-erases-shared-table',
+    'connection-credentials-rejected',
+    'connection-test-failed',
+    'lob-truncation-risk',
+    'load-erases-target-tables',
+    'errors-skip-rows',
+    'validation-off',
+    'assessment-failed',
+  ]);
+  expect(checked.findings.find(({ id }) => id === 'assessment-failed').evidence[0]).toBe(
+    'Warned: table-with-no-primary-key.',
+  );
+  expect(
+    (await json('check')).findings.filter(({ id }) => id === 'load-erases-shared-table').map(({ task }) => task),
+  ).toEqual(['orders-1', 'orders-2']);
+});
+
+test('logs counts each kind, lost data first, and says when there is no log', async () => {
+  const { world, skip, json, terminal } = await startWorld();
+  const task = world.addTask({ name: 'orders-1', tables: [{ name: 'notes', rows: 10, lobKb: 140 }] });
+  world.addTask({ name: 'orders-2', settings: { Logging: { EnableLogging: false } } });
+  world.act(task, (now) => {
+    for (const key of [17, 18]) task.log(now, 'TARGET_APPLY', 'E', `Cannot convert value '${key}'`);
+  });
+  skip(5);
+  expect((await json('logs', 'orders-1', '2h')).kinds).toMatchObject([
+    { id: 'lob-truncated', count: 5, tables: ['orders_1.notes'], columns: ['body'] },
+    { id: 'error', count: 2, sample: 'Cannot convert value …' },
+  ]);
+  expect((await terminal('logs', 'orders-2')).error).toMatch(/logging is off/);
+  expect((await terminal('logs', 'orders-1', '90d')).error).toMatch(/from 1m to 14d/);
+});
+
+test("sql gives each side's dialect, and says what there is not", async () => {
+  const { world, json, terminal } = await startWorld();
+  world.addTask({ name: 'orders-1', settings: { ControlTablesSettings: { ControlSchema: 'a"b' } } });
+  expect((await json('sql', 'exceptions')).queries[0].sql).toContain('FROM "a""b"."awsdms_apply_exceptions"');
+  expect((await json('sql', 'orders-1', 'log')).queries[0].sql).toContain('v$archived_log');
+  expect((await terminal('sql', 'orders-1', 'redo')).error).toMatch(/no `redo` query for postgres/);
+  expect((await terminal('sql', 'orders-1', 'indexs')).error).toMatch(/Did you mean `indexes`/);
+});
+
+test('lint tells files apart by content, and exits with 1 only on an error', async () => {
+  const { terminal } = await startWorld();
+  const settings = scratch(
+    'a.json',
+    '\uFEFF{\r\n"TargetMetadata": {"BatchApplyEnabled": "true"}, "TTSettings": null, "New": 1}',
+  );
+  expect((await terminal('lint', settings)).code).toBe(0);
+  expect(await terminal('lint', settings, '--target', 'kinesis')).toMatchObject({
+    code: 1,
+    out: expect.stringMatching(/a\.json:2 .*\n.*can lose data on kinesis/),
+  });
+  expect((await terminal('lint', settings, scratch('b.json', '{"rules": []}'))).code).toBe(1);
+  expect((await terminal('lint', `${settings}.absent`)).code).toBe(2);
 });

@@ -4,7 +4,7 @@ import { phase } from '../../dms/phase.ts';
 import { MOST_LOB_KB } from '../../dms/sizing.ts';
 import type { TopicName } from '../../dms/sql/topics.ts';
 import { isRunning, neverRan } from '../../dms/task.ts';
-import { count, KB, some } from '../../dms/units.ts';
+import { count, KB, MINUTE, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
 import type { Case } from '../case.ts';
 import type { Fix, Severity } from '../finding.ts';
@@ -110,20 +110,29 @@ function sightings({ snapshot: { logs, history, connections, at }, task }: Case)
   return all.filter(({ signature }, index) => all.findIndex((other) => other.signature === signature) === index);
 }
 
-function severityOf({ id, loss }: Signature, { task, lag, target }: Case): Severity {
+/** A cause is as grave as the worst thing that it may have led to. */
+function severityOf({ id }: Signature, { task, lag, target }: Case, hasLostData: boolean): Severity {
   if (id === 'changes-had-no-effect') return target.engine === 'mysql' ? 'info' : 'warning';
-  return loss || phase(task) === 'failed' || task.load?.errored || neverRan(task)
+  return hasLostData || phase(task) === 'failed' || task.load?.errored || neverRan(task)
     ? 'critical'
     : (lag?.severity ?? 'warning');
 }
 
 function verdicts(facts: Case, role: Signature['role']): Verdict[] {
-  return sightings(facts)
+  const all = sightings(facts);
+  const lostAt = all
+    .filter(({ signature }) => signature.loss && signature.id !== 'changes-had-no-effect')
+    .map(({ at }) => at);
+  return all
     .filter(({ signature }) => signature.role === role && ![...WEIGHED, ...RESTATED].includes(signature.id))
     .filter(({ signature }) => signature.id !== 'table-suspended' || !facts.task.load?.errored)
-    .map(({ signature, evidence, lobBytes }) => ({
+    .map(({ signature, evidence, lobBytes, at }) => ({
       id: signature.id,
-      severity: severityOf(signature, facts),
+      severity: severityOf(
+        signature,
+        facts,
+        lostAt.some((time) => Math.abs(time - at) <= MINUTE),
+      ),
       confidence: 'certain',
       title: signature.meaning,
       evidence,

@@ -15,7 +15,7 @@ export const taskLogUnavailable: Rule = {
     )
       return undefined;
     return {
-      severity: 'warning',
+      severity: 'critical',
       confidence: 'certain',
       title: 'There is no task log to give the cause',
       evidence: [isOff ? 'EnableLogging is off.' : 'Logging is on, yet CloudWatch has no log for the task.'],

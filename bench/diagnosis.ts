@@ -1,0 +1,55 @@
+// How often `why` names an injected cause. Usage: tsx bench/diagnosis.ts [runs] [seed]; the seed is fresh by default.
+import { randomUUID } from 'node:crypto';
+import { examine } from '../commands/examine.ts';
+import { jumpingClock, MINUTE } from '../sandbox/clocks.ts';
+import { startSandbox } from '../sandbox/sandbox.ts';
+import { clientPool } from '../src/aws/clients.ts';
+import { dmsReader } from '../src/aws/dms.ts';
+import { diagnose, diagnosisParts } from '../src/diagnosis/diagnose.ts';
+import { drawCauses, play, randomness, TASK } from './scenario.ts';
+
+const [runs = '400', seed = randomUUID().slice(0, 8)] = process.argv.slice(2);
+
+async function run(number: number) {
+  const random = randomness(`${seed} ${number}`);
+  const injected = drawCauses(random, [0, 1, 1, 2][number % 4] ?? 0);
+  const clock = jumpingClock(Date.UTC(2027, 0, 4));
+  const { aws, close } = await startSandbox(clock, '');
+  try {
+    play(aws.world(), (minutes) => clock.skip(Math.round(minutes * MINUTE)), random, injected);
+    const dms = dmsReader(clientPool(), clock);
+    const task = (await dms.listTasks({})).tasks.find(({ name }) => name === TASK);
+    if (!task) throw new Error('The sandbox lost the task');
+    const { findings } = diagnose(await examine({ dms, clock }, task, diagnosisParts));
+    // What is only worth knowing is not shown as a cause, so it earns nothing.
+    const named = findings.filter(({ severity }) => severity !== 'info').map(({ id }) => id);
+    return { number, causes: injected.map(({ id }) => id), named };
+  } finally {
+    await close();
+  }
+}
+
+const results = [];
+for (let number = 0; number < Number(runs); number++) results.push(await run(number));
+
+type Result = Awaited<ReturnType<typeof run>>;
+const within =
+  (places: number) =>
+  ({ causes, named }: Result) =>
+    named.slice(0, places).some((id) => causes.includes(id));
+const healthy = results.filter(({ causes }) => causes.length === 0);
+const faulty = results.filter(({ causes }) => causes.length > 0);
+const double = faulty.filter(({ causes }) => causes.length === 2);
+const share = (among: Result[], test: (result: Result) => boolean) =>
+  `${among.filter(test).length} of ${among.length} (${((100 * among.filter(test).length) / among.length).toFixed(1)}%)`;
+
+for (const result of results.filter((each) => (each.causes.length > 0 ? !within(1)(each) : each.named.length > 0)))
+  console.log(
+    `run ${result.number}: injected ${result.causes.join(' + ') || 'nothing'}; named ${result.named.slice(0, 3).join(', ') || 'nothing'}`,
+  );
+console.log(`
+Seed ${seed}. The scenarios are the project's own, so these figures are about dmsbot and its sandbox, not about DMS.
+An injected cause is first:              ${share(faulty, within(1))}
+An injected cause is in the first three: ${share(faulty, within(3))}
+Of two, both are in the first three:     ${share(double, ({ causes, named }) => causes.every((id) => named.slice(0, 3).includes(id)))}
+Healthy runs with a warning:             ${share(healthy, ({ named }) => named.length > 0)}`);

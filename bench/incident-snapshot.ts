@@ -1,0 +1,99 @@
+// The one converter from an incident report to a Snapshot. Its schema lets through only the engines, the class and `observed`.
+import { z } from 'zod';
+import { readEndpointSettings } from '../src/aws/endpoint-settings.ts';
+import { engineFamily } from '../src/dms/endpoint.ts';
+import { readLine, tally } from '../src/dms/log-lines.ts';
+import type { LogFinding } from '../src/dms/log-signatures.ts';
+import { mask } from '../src/dms/mask.ts';
+import { allMetrics, metrics } from '../src/dms/metrics.ts';
+import type { Side } from '../src/dms/settings/endpoint-catalogue.ts';
+import { flatten } from '../src/dms/settings/values.ts';
+import type { Snapshot } from '../src/dms/snapshot.ts';
+import type { Table } from '../src/dms/tables.ts';
+import { MINUTE } from '../src/dms/units.ts';
+
+const record = z.record(z.string(), z.unknown());
+
+export const reportSchema = z.object({
+  source_engine: z.string().nullable(),
+  target_engine: z.string().nullable(),
+  instance_class: z.string().nullable(),
+  observed: z.object({
+    metrics: record,
+    settings: record,
+    endpoint: z.object({ source: record.optional(), target: record.optional() }),
+    tables: z.array(
+      z.object({ name: z.string(), TableState: z.string().optional(), ValidationFailedRecords: z.number().optional() }),
+    ),
+    logs: z.array(z.string()),
+    last_failure_message: z.string().nullable(),
+  }),
+});
+
+const NOW = Date.UTC(2027, 0, 4);
+const absent = { missing: 'the report does not give it.' };
+const part = <T>(value: T, isGiven: unknown = true) => (isGiven ? { value, at: NOW } : absent);
+
+export function toSnapshot({ observed, ...report }: z.infer<typeof reportSchema>): Snapshot {
+  function endpoint(side: Side) {
+    const engine = engineFamily(report[`${side}_engine`] ?? 'unknown');
+    return {
+      arn: side,
+      name: side,
+      side,
+      engine,
+      ...readEndpointSettings(observed.endpoint[side] ?? {}, side, engine),
+    };
+  }
+  const tables = observed.tables.map(
+    ({ name, TableState, ValidationFailedRecords: failed }): Table => ({
+      schema: 'reported',
+      name,
+      state: TableState === 'Table error' ? 'errored' : 'unknown',
+      rows: 0,
+      changes: 0,
+      validation: failed === undefined ? undefined : { state: 'mismatched records', pending: 0, failed, suspended: 0 },
+    }),
+  );
+  // Reports often quote an error without its prefix.
+  const findings = observed.logs
+    .flatMap((line) => readLine(/\][A-Z]:/.test(line) ? line : `[REPORT]E: ${line}`) ?? [])
+    .reduce((found: LogFinding[], line, index) => tally(found, line, NOW - MINUTE + index), []);
+  // A metric told in words has no number to give, and none is made up.
+  const series = allMetrics.flatMap((name) => {
+    const value = observed.metrics[metrics[name].name];
+    return typeof value === 'number' ? [[name, [{ at: NOW - MINUTE, value }]] as const] : [];
+  });
+  const failure = observed.last_failure_message;
+  const errored = tables.filter(({ state }) => state === 'errored').length;
+  return {
+    at: NOW,
+    task: {
+      arn: 'report',
+      name: 'report',
+      account: {},
+      serverless: false,
+      migrationType: 'full-load-and-cdc',
+      status: failure ? 'failed' : 'running',
+      failure: failure ? mask(failure) : undefined,
+      sourceArn: 'source',
+      targetArn: 'target',
+      load: { percent: 100, loaded: 0, loading: 0, queued: 0, errored },
+    },
+    settings: part(flatten(observed.settings), Object.keys(observed.settings).length),
+    endpoints: part({ source: endpoint('source'), target: endpoint('target') }),
+    instance: part(
+      { arn: '', name: 'reported', class: report.instance_class ?? '', status: 'available' },
+      report.instance_class,
+    ),
+    tables: part(tables, tables.length),
+    metrics: part(Object.fromEntries(series)),
+    logs: part({ findings, since: NOW - 2 * MINUTE, complete: false }, findings.length),
+    mappings: absent,
+    connections: absent,
+    databases: absent,
+    assessment: absent,
+    siblings: absent,
+    history: absent,
+  };
+}

@@ -1,0 +1,63 @@
+// Runs every query that `sql` hands over, with the real clients, in a read-only session.
+import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { queriesFor } from '../../src/dms/sql/queries.ts';
+import { identifier } from '../../src/dms/sql/quote.ts';
+import { topicNames } from '../../src/dms/sql/topics.ts';
+import { startMariaDb, startPostgres } from '../support/databases.ts';
+
+const SCHEMA = 'Odd \'s"c`h\\e;ma é';
+
+describe.for([
+  [
+    'postgres',
+    startPostgres,
+    'SET default_transaction_read_only = on;',
+    "SELECT pg_create_logical_replication_slot('dms_slot', 'test_decoding');",
+    'dms_slot',
+  ],
+  ['mysql', startMariaDb, 'SET SESSION TRANSACTION READ ONLY;', '', 'binlog.000001'],
+])('%s', ([engine, start, readOnly, prepare, inLog]) => {
+  const name = (text) => identifier(engine, text);
+  const [schema, columns] = [name(SCHEMA), `${name('TABLE_OWNER')} varchar(99), ${name('TABLE_NAME')} varchar(99)`];
+  let database;
+  beforeAll(async () => {
+    database = await start();
+    database.query(`
+      CREATE SCHEMA ${schema};
+      CREATE SCHEMA elsewhere;
+      CREATE TABLE elsewhere.stranger (body text);
+      CREATE TABLE ${schema}.parent (id int PRIMARY KEY);
+      CREATE TABLE ${schema}.keyless (parent_id int, long_body text, CONSTRAINT to_parent FOREIGN KEY (parent_id) REFERENCES ${schema}.parent (id));
+      CREATE TABLE ${schema}.awsdms_apply_exceptions (${columns}, ${name('ERROR_TIME')} timestamp);
+      CREATE TABLE ${schema}.awsdms_validation_failures_v1 (${columns}, ${name('FAILURE_TYPE')} varchar(99));
+      INSERT INTO ${schema}.awsdms_apply_exceptions VALUES ('app', 'rejected', now());
+      INSERT INTO ${schema}.awsdms_validation_failures_v1 VALUES ('app', 't', 'RECORD_DIFF');
+      ${prepare}`);
+  });
+  afterAll(() => database.close());
+
+  const endpoints = { source: { engine }, target: { engine } };
+  const run = (topic, schemas) =>
+    database.query(`${readOnly}\n${queriesFor(topic, endpoints)({ schemas, controlSchema: SCHEMA })}`);
+  const shows = {
+    keys: 'keyless',
+    lobs: 'long_body',
+    indexes: 'keyless',
+    constraints: 'to_parent',
+    exceptions: 'rejected',
+    validation: 'RECORD_DIFF',
+    log: inLog,
+    prerequisites: /logical|ROW/,
+  };
+
+  test.for(topicNames.filter((topic) => queriesFor(topic, endpoints)))('%s', (topic) => {
+    const output = run(topic, [SCHEMA]);
+    expect(output).toMatch(shows[topic] ?? '');
+    expect(output).not.toContain('stranger');
+  });
+
+  test('a wildcard takes in more schemas', () => {
+    for (const schemas of [['%'], [SCHEMA, 'else%']])
+      expect(run('keys', schemas)).toMatch(/keyless[\s\S]*stranger|stranger[\s\S]*keyless/);
+  });
+});

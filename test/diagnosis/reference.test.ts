@@ -1,0 +1,52 @@
+// Writes docs/rules.md. After changing a rule, run `npx vitest run test/diagnosis/reference -u`.
+import { expect, test } from 'vitest';
+import { mappingChecks } from '../../src/diagnosis/lint/mappings.ts';
+import { settingMistakes, settingRisks } from '../../src/diagnosis/lint/settings.ts';
+import { rules } from '../../src/diagnosis/rules.ts';
+import { signatures } from '../../src/dms/log-signatures.ts';
+
+const code = (text) => `\`${text}\``;
+const table = (head, rows) =>
+  [head, head.map(() => '---'), ...rows].map((cells) => `| ${cells.join(' | ')} |`).join('\n');
+
+test('docs/rules.md lists every rule, check and signature', async () => {
+  const checks = [...settingMistakes, ...settingRisks, ...mappingChecks];
+  await expect(`# Rules
+
+Generated from the rules by \`test/diagnosis/reference.test.ts\`. [Diagnosis](diagnosis.md) says how they are used.
+
+## Causes and symptoms
+
+For \`why\` and \`check\`, root causes first.
+
+${table(
+  ['Id', 'Fires when'],
+  rules.map(({ id, about }) => [code(id), about]),
+)}
+
+## Settings and mappings
+
+For \`lint\` and \`check\`. In \`why\`, these are always \`info\`. \`lint\` adds \`json-syntax\` and \`file-not-recognised\`, and \`check\` adds
+\`load-erases-shared-table\`.
+
+${table(
+  ['Id', 'Severity', 'Finding'],
+  checks.map(({ id, severity, title }) => [code(id), severity, title]),
+)}
+
+## Log signatures
+
+Matched in any letter case against log lines, failure messages and connection tests. The first row that fits is used.
+
+${table(
+  ['Id', 'Text', 'Meaning', 'Silent loss', 'What to do'],
+  signatures.map(({ id, fragments, meaning, loss = '', advice }) => [
+    code(id),
+    fragments.map(code).join(', '),
+    meaning,
+    loss,
+    advice,
+  ]),
+)}
+`).toMatchFileSnapshot('../../docs/rules.md');
+});

@@ -1,0 +1,225 @@
+import { expect, test } from 'vitest';
+import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { rules } from '../../src/diagnosis/rules.ts';
+import { signatures } from '../../src/dms/log-signatures.ts';
+import { allParts } from '../../src/dms/snapshot.ts';
+import { GB, MB } from '../../src/dms/units.ts';
+import {
+  ago,
+  failed,
+  instance,
+  loading,
+  log,
+  metrics,
+  part,
+  progress,
+  rds,
+  settings,
+  siblings,
+  slowLoad,
+  snapshotWith,
+  source,
+  sourceLag,
+  tables,
+  target,
+  targetLag,
+  task,
+  without,
+} from './snapshots.ts';
+
+const healthyLag = metrics({ sourceLag: 2, targetLag: 3 });
+const fastLoad = metrics({ loadRate: 40_000 });
+const stopped = task({ status: 'stopped', stopCode: 'NORMAL', stoppedAt: ago(20) });
+const fullLobs = settings({ FullLobMode: true, LimitedSizeLobMode: false });
+const falling = metrics({ targetLag: (n) => 3000 - 60 * n });
+const noApply = metrics({ applyRate: 0 });
+const noMemory = metrics({ freeMemory: 300 * MB, swap: 2 * GB });
+const FALLBACK =
+  "[TARGET_APPLY ]I: Bulk apply operation failed. Trying to execute bulk statements in 'one-by-one' mode";
+const STREAM_FULL = '[SORTER ]I: Outgoing stream is full. Forwarding events to target is postponed';
+const SWAP_FULL = '[SORTER ]I: Reading from source is paused. Total storage used by swap files exceeded the limit';
+const CUT =
+  "[SOURCE_CAPTURE ]W: Value of column 'c' in table 'app.t0' was truncated to 32768 bytes, actual length: 143687 bytes";
+const split = (count) => (s) =>
+  s.mappings.value.rules.push({
+    'object-locator': { 'schema-name': 'app', 'table-name': 't0' },
+    'parallel-load': { type: 'partitions-auto', 'number-of-partitions': count },
+  });
+const restarts = (byRun) =>
+  part('history', { runs: [], watched: { restarts: [10, 30].map((minutes) => ({ at: ago(minutes), byRun })) } });
+const engine = (name) => ({ engine: name });
+
+/** The rule; what makes it fire; one more change that quiets it; and the id of its finding, if not its own. */
+// biome-ignore format: one rule to a line
+const cases = [
+  ['known-fault', [log('[TARGET_APPLY ]E: permission denied for table t0')], task({ startedAt: ago(1) }), 'privilege-missing'],
+  ['known-consequence', [log('[TARGET_APPLY ]E: Failed to execute statement')], task({ freshStartedAt: ago(1) }), 'apply-error'],
+  ['unrecognised-error', [log('[SORTER ]E: Unexpected state')], task({ startedAt: ago(1) })],
+  ['connection-test-failed', [stopped, part('connections', { source: { status: 'failed' }, target: {} })], task({ status: 'running' })],
+  ['assessment-failed', [part('assessment', { latest: { status: 'failed', failed: ['a'], warned: [] } })], part('assessment', {})],
+  ['instance-unavailable', [targetLag, instance({ status: 'rebooting' })], healthyLag],
+  ['instance-disk-full', [metrics({ freeDisk: 9 * GB })], metrics({ freeDisk: 11 * GB })],
+  ['database-storage-low', [rds('target', { databaseFreeDisk: 4 * GB })], rds('target', { databaseFreeDisk: 6 * GB })],
+  ['target-building-keys', [targetLag, noApply, settings({ CreatePkAfterFullLoad: true }), task({ loadFinishedAt: ago(35) })], task({ loadFinishedAt: ago(600) })],
+  ['target-blocked', [targetLag, noApply], metrics({ applyRate: (n) => (n % 4 ? 0 : 8000) })],
+  ['full-load-waits-for-transactions', [loading(0, 0, 5), settings({ TransactionConsistencyTimeout: 3600 })], task({ migrationType: 'full-load' })],
+  ['full-load-no-progress', [loading(0)], metrics({ loadRate: (n) => (n < 26 ? 9000 : 0) })],
+  ['source-replica-lag', [rds('source', { replicaLag: 9000 }, { replica: true })], rds('source', { replicaLag: 20 }, { replica: true })],
+  ['validation-load', [targetLag, settings({ EnableValidation: true, ThreadCount: 32 })], settings({ ThreadCount: 5 })],
+  ['full-load-lob-limit-large', [slowLoad, settings({ LobMaxSize: 4096 })], fastLoad],
+  ['instance-noisy-neighbour', [targetLag, siblings(1), metrics({ instanceCpu: 99, taskCpu: 30 })], metrics({ taskCpu: 300 })],
+  ['instance-burstable', [targetLag, instance({ class: 'dms.t2.medium' })], metrics({ instanceCpu: 5 })],
+  ['instance-cpu-saturated', [targetLag, metrics({ instanceCpu: 97 })], healthyLag],
+  ['instance-memory-low', [noMemory], metrics({ swap: 0 })],
+  ['serverless-capacity-full', [targetLag, metrics({ capacityUsed: 97 })], metrics({ capacityUsed: 80 })],
+  ['instance-disk-slow', [targetLag, metrics({ diskQueue: 30 })], metrics({ diskQueue: 2 })],
+  ['batch-apply-fallback', [targetLag, log(FALLBACK)], healthyLag],
+  ['stream-buffers-full', [targetLag, log(STREAM_FULL)], healthyLag],
+  ['source-long-transaction', [sourceLag, metrics({ onDiskForSource: 2e6 })], metrics({ onDiskForSource: 50 })],
+  ['source-reads-archives-only', [sourceLag, source({ settings: { archivedLogsOnly: true } })], healthyLag],
+  ['full-lob-mode-slow', [slowLoad, fullLobs], fastLoad],
+  ['regions-apart', [sourceLag, source({ server: 'a.b.us-east-1.rds.amazonaws.com' })], source({ server: 'a.b.eu-west-1.rds.amazonaws.com' })],
+  ['target-index-missing', [targetLag, metrics({ applyRate: 12 }), tables({ rewrites: 600 })], tables({ rewrites: 0 })],
+  ['full-load-commit-rate-low', [slowLoad, settings({ CommitRate: 200 })], fastLoad],
+  ['full-load-file-size-small', [slowLoad, target({ settings: { maxFileSize: 512 } })], target({ settings: { maxFileSize: 512_000 } })],
+  ['full-load-indexes-on-target', [loading((n) => 60_000 / (1 + n / 10))], metrics({ loadRate: (n) => (n < 20 ? 60_000 : 20_000) })],
+  ['target-database-saturated', [targetLag, rds('target', { writeLatency: 0.05 })], rds('target', { writeLatency: 0.004, databaseCpu: 80 })],
+  ['source-database-saturated', [sourceLag, rds('source', { databaseCpu: 99 })], [healthyLag, targetLag]],
+  ['full-load-threads-few', [slowLoad, target(engine('kinesis'))], settings({ ParallelLoadThreads: 16 })],
+  ['full-load-target-multi-az-or-backups', [slowLoad, rds('target', {}, { multiAz: true })], rds('target', {}, { multiAz: true, cluster: true })],
+  ['full-load-oracle-target', [slowLoad, target({ engine: 'oracle', settings: { useDirectPathFullLoad: false } })], fastLoad],
+  ['source-log-shared', [sourceLag, siblings(5)], siblings(2)],
+  ['source-postgres-spill', [sourceLag, source(engine('postgres')), rds('source', { slotSpill: GB })], rds('source', { slotSpill: MB })],
+  ['source-oracle-asm-reads', [sourceLag, source({ usesAsm: true, settings: { useBfile: true } })], source({ usesAsm: false })],
+  ['source-oracle-logminer', [sourceLag], source({ settings: { useBfile: true } })],
+  ['source-postgres-plugin', [sourceLag, source({ engine: 'postgres', settings: { pluginName: 'test-decoding' } })], healthyLag],
+  ['target-redshift-row-by-row', [targetLag, target(engine('redshift'))], settings({ BatchApplyEnabled: true })],
+  ['target-apply-threads-few', [targetLag, target(engine('kafka'))], settings({ ParallelApplyThreads: 32 })],
+  ['batch-holds-transactions', [targetLag, noMemory, target(engine('oracle')), settings({ BatchApplyEnabled: true })], target(engine('postgres'))],
+  ['full-load-partitions-starve-tables', [loading(40_000, 1, 22), split(16)], progress({ queued: 0 })],
+  ['full-load-straggler', [loading(9000, 1), progress({ loaded: 20 })], split(6)],
+  ['full-load-too-few-slots', [loading(40_000, 8, 50)], metrics({ instanceCpu: 75 })],
+  ['task-restarting', [restarts(false)], restarts(true)],
+  ['backlog-after-stop', [falling, task({ startedAt: ago(31) })], task({ startedAt: ago(900) })],
+  ['control-buffer-small', [targetLag, progress({ loaded: 30_000 })], settings({ CtrlStreamBufferSizeInMB: 8 })],
+  ['source-behind-proxy', [failed('x'), source({ server: 'a.proxy-b.eu-west-1.rds.amazonaws.com' })], task({ status: 'running' })],
+  ['engine-version-old', [targetLag, instance({ engineVersion: '3.4.7' })], instance({ engineVersion: '3.10.0' })],
+  ['target-apply-slow', [targetLag], metrics({ targetLag: (n) => (n === 29 ? 200 : 3) })],
+  ['source-capture-slow', [sourceLag], log(SWAP_FULL)],
+  ['latency-unexplained', [targetLag, metrics({ sourceLag: undefined })], metrics({ sourceLag: 2 })],
+  ['full-load-slow', [slowLoad], metrics({ loadBandwidth: 50_000 })],
+  ['out-of-memory', [failed('Replication task out of memory.')], task({ status: 'running' })],
+  ['task-crashed', [failed('The task stopped abnormally')], failed('The task stopped abnormally: out of memory')],
+  ['task-log-unavailable', [failed('Stream Component Fatal error'), settings({ EnableLogging: false })], failed('ORA-01017')],
+  ['task-failed', [failed('x')], stopped],
+  ['task-stopped', [stopped], task({ stopCode: 'STOPPED_AFTER_FULL_LOAD' })],
+  ['tables-errored', [tables({ state: 'errored' })], tables({ state: 'cancelled' })],
+  ['validation-failed', [tables({ validation: { failed: 3 } })], tables({ validation: { failed: 0, pending: 900 } })],
+  ['load-copied-nothing', [stopped, task({ stopCode: 'FULL_LOAD_ONLY_FINISHED' }), tables({ rows: 0 })], tables({ rows: 0 }, {})],
+  ['source-slot-wal-growth', [rds('source', { slotLag: (n) => (6 + n) * GB })], rds('source', { slotLag: (n) => (40 - n) * GB })],
+  ['catching-up', [falling], metrics({ targetLag: (n) => 30_000 - 5 * n })],
+];
+
+const found = (...changes) => diagnose(snapshotWith(...changes)).findings;
+const raised = (...changes) =>
+  found(...changes)
+    .filter(({ id, severity }) => severity !== 'info' || id === 'catching-up')
+    .map(({ id }) => id);
+
+test('every rule has a case', () => {
+  expect(cases.map(([id]) => id)).toEqual(rules.map(({ id }) => id));
+});
+
+test.for(cases)('%s', ([rule, fires, quiets, id = rule]) => {
+  expect(raised(fires)).toContain(id);
+  expect(raised(fires, quiets)).not.toContain(id);
+  // Whatever part is lost, the rest of the answer still reads well.
+  for (const name of ['nothing', ...allParts])
+    expect(JSON.stringify(found(fires, without(name)))).not.toMatch(/undefined|NaN|Infinity|\[object|"evidence":\[\]/);
+});
+
+test('configuration alone raises nothing', () => {
+  const odd = [
+    fullLobs,
+    instance({ class: 'dms.t3.large', engineVersion: '3.3.1' }),
+    source({ settings: { archivedLogsOnly: true } }),
+    settings({ EnableLogging: false }),
+  ];
+  expect(raised(odd)).toEqual([]);
+  expect(found(odd).map(({ id }) => id)).toEqual(
+    expect.arrayContaining(['full-lob-mode-slow', 'instance-burstable', 'logging-off']),
+  );
+});
+
+test('the sawtooth of an idle PostgreSQL source is no lag', () => {
+  const idle = metrics({ sourceLag: (n) => 60 + 8 * n, targetLag: (n) => 60 + 8 * n, readRate: 0, backlog: 0 });
+  expect(raised(idle, source(engine('postgres')))).toEqual([]);
+});
+
+test('a blocked target comes before the memory failure that follows from it', () => {
+  const findings = found(targetLag, noApply, noMemory, failed('Replication task out of memory.'));
+  expect(findings[0].id).toBe('target-blocked');
+  expect(findings.find(({ id }) => id === 'out-of-memory').follows).toBe('target-blocked');
+});
+
+test("a table's first error comes before its suspension", () => {
+  const lines = [
+    log("[TASK_MANAGER ]W: Table 'app'.'t0' was errored/suspended"),
+    log('[TRANSFORMATION ]E: Failed to init column'),
+  ];
+  expect(raised(lines)).toEqual(['table-mapping-transformation-failed', 'table-suspended']);
+});
+
+test.for(signatures.filter(({ role }) => role !== 'notice'))('signature $id is never passed over', ({ fragments }) => {
+  for (const fragment of fragments) {
+    expect(raised(failed(`x: "${fragment}" y`)), fragment).not.toEqual([]);
+    expect(raised(targetLag, log(`[SORTER ]E: ${fragment}`)), fragment).not.toEqual(
+      ['target-apply-slow'].filter(() => !/swap|abnormally/.test(fragment)),
+    );
+  }
+});
+
+test.for([
+  ['a cut LOB', [log(CUT)], { 'TargetMetadata.LobMaxSize': 256 }],
+  [
+    'full buffers',
+    [targetLag, log(STREAM_FULL)],
+    { 'StreamBufferSettings.StreamBufferCount': 6, 'StreamBufferSettings.StreamBufferSizeInMB': 32 },
+  ],
+  [
+    'full buffers and no memory',
+    [targetLag, log(STREAM_FULL), metrics({ freeMemory: 100 * MB }), without('instance')],
+    undefined,
+  ],
+  [
+    'idle slots',
+    [loading(40_000, 8, 50), metrics({ instanceCpu: 55 })],
+    { 'FullLoadSettings.MaxFullLoadSubTasks': 12 },
+  ],
+  ['Kinesis', [targetLag, target(engine('kinesis'))], { 'TargetMetadata.ParallelApplyThreads': 8 }],
+  ['S3', [targetLag, target(engine('s3'))], undefined],
+  ['full LOB mode, which forbids batch apply', [targetLag, fullLobs], undefined],
+  ['LogMiner', [sourceLag], { useLogminerReader: false, useBfile: true }],
+  ['LogMiner on RDS', [sourceLag, source({ server: 'a.b.eu-west-1.rds.amazonaws.com' })], undefined],
+])('the fix for %s', ([, changes, wanted]) => {
+  expect(found(changes)[0].fix?.settings).toEqual(wanted);
+});
+
+test.for(['s3', 'kinesis', 'kafka'])('no finding offers batch apply on %s', (name) => {
+  for (const [, fires] of cases)
+    expect(JSON.stringify(found(fires, target(engine(name))).map(({ fix }) => fix))).not.toContain('BatchApply');
+});
+
+test('a fix that can lose data says so', () => {
+  expect(found(targetLag)[0].fix.risk).toMatch(/without a key/);
+});
+
+test('the outlook is a time, or says that there is none', () => {
+  expect(diagnose(snapshotWith(falling)).outlook).toMatch(/about 21m/);
+  expect(diagnose(snapshotWith(targetLag)).outlook).toMatch(/will not catch up/);
+});
+
+test('what was not seen is not ruled out', () => {
+  expect(diagnose(snapshotWith()).ruledOut).toContain('Instance CPU: 20%.');
+  expect(diagnose(snapshotWith(allParts.map((name) => without(name)))).ruledOut).toEqual([]);
+});
