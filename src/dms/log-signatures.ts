@@ -76,7 +76,7 @@ const table = [
   row('schema-mismatch', ['SqlState: 42703', 'SqlState: 42P01', 'SqlState: 42S02', 'SqlState: 42S22', 'Unknown column', 'Invalid column name', 'ORA-00904', 'ORA-00942'], 'A table or column is not where DMS expects it', 'Compare the two schemas, letter case included, and look for recent DDL.'),
   row('target-direct-path-blocked', ['ORA-00054'], 'Parallel direct-path loads block each other', 'Disable constraints and indexes, and set DirectPathParallelLoad on the target endpoint.'),
   row('target-lock-conflict', ['Lock wait timeout exceeded', 'deadlock detected', 'Deadlock found', 'ORA-00060'], 'DMS waits on locks that another session holds', 'Find the session that writes to the same tables, and keep it off them.'),
-  row('database-storage-full', ['could not extend file', 'ORA-01653', 'ORA-01654', 'ORA-00257', 'NativeError: 1114', 'is full due to'], 'The database has run out of storage', 'Add storage to it, then resume.'),
+  row('database-storage-full', ['could not extend file', 'ORA-01653', 'ORA-01654', 'ORA-00257', 'NativeError: 1114', 'is full due to', 'No space left on device'], 'The database has run out of storage', 'Add storage to it, then resume. If it has room, check the instance.'),
   row('target-read-only', ['in a read-only transaction', 'running with the --read-only option'], 'The endpoint points at a read-only server', 'Point it at the writer. After a failover an instance address can lead to a reader.'),
   row('target-stream-throttled', ['ProvisionedThroughputExceeded', 'Rate exceeded for shard', 'es_rejected_execution_exception'], 'The target throttles DMS', 'Add shards or write capacity, and choose a partition key that spreads the rows.'),
   row('target-message-too-large', ['Message size too large', 'MSG_SIZE_TOO_LARGE'], 'A row is larger than the stream accepts', "Raise the broker's and the endpoint's message size, or leave the LOB column out.", REJECTED),
@@ -100,7 +100,7 @@ const table = [
   // Flow
   row('batch-apply-fallback', ['Bulk apply operation failed', "in 'one-by-one' mode"], 'Batches fail and are applied again one row at a time', 'Read awsdms_apply_exceptions, and mend the conflict that fails them.', { quiet: true }),
   row('swap-files-full', ['swap files exceeded'], 'DMS paused reading the source because too many changes wait for the target', 'Speed up the target; the source is not at fault.', { quiet: true }),
-  row('disk-full', ['Total disk usage exceeded', 'No space left on device'], 'The instance disk is over 90% full, so DMS paused reading', 'Add storage to the instance, and turn off debug logging.', { quiet: true }),
+  row('disk-full', ['Total disk usage exceeded'], 'The instance disk is over 90% full, so DMS paused reading', 'Add storage to the instance, and turn off debug logging.', { quiet: true }),
   row('stream-buffers-full', ['Outgoing stream is full'], 'The stream buffers are too small for these LOBs or transactions', 'Raise their size and number.', { quiet: true }),
   row('out-of-memory', ['out of memory', 'Cannot allocate memory'], 'The task ran out of memory', 'Rule out a blocked target first. Then lower LobMaxSize, CommitRate or the load slots, or add memory.'),
   row('open-transactions-skipped', ['Transaction consistency timeout occurred'], 'The load began while transactions were still open, and can miss their rows', 'Validate the tables, or load again at a quiet time with a longer TransactionConsistencyTimeout.'),

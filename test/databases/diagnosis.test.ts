@@ -16,12 +16,11 @@ describe.for([
     'dms_slot',
   ],
   ['mysql', startMariaDb, 'SET SESSION TRANSACTION READ ONLY;', '', 'binlog.000001'],
-])('%s', ([engine, start, readOnly, prepare, inLog]) => {
+])('%s', async ([engine, start, readOnly, prepare, inLog]) => {
   const name = (text) => identifier(engine, text);
   const [schema, columns] = [name(SCHEMA), `${name('TABLE_OWNER')} varchar(99), ${name('TABLE_NAME')} varchar(99)`];
-  let database;
-  beforeAll(async () => {
-    database = await start();
+  const database = await start();
+  beforeAll(() => {
     database.query(`
       CREATE SCHEMA ${schema};
       CREATE SCHEMA elsewhere;

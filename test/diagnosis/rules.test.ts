@@ -127,7 +127,7 @@ const raised = (...changes) =>
     .map(({ id }) => id);
 
 test('every rule has a case', () => {
-  expect(cases.map(([id]) => id)).toEqual(rules.map(({ id }) => id));
+  expect(cases.map(([id]) => id).sort()).toEqual(rules.map(({ id }) => id).sort());
 });
 
 test.for(cases)('%s', ([rule, fires, quiets, id = rule]) => {
@@ -172,10 +172,8 @@ test("a table's first error comes before its suspension", () => {
 
 test.for(signatures.filter(({ role }) => role !== 'notice'))('signature $id is never passed over', ({ fragments }) => {
   for (const fragment of fragments) {
-    expect(raised(failed(`x: "${fragment}" y`)), fragment).not.toEqual([]);
-    expect(raised(targetLag, log(`[SORTER ]E: ${fragment}`)), fragment).not.toEqual(
-      ['target-apply-slow'].filter(() => !/swap|abnormally/.test(fragment)),
-    );
+    const unmeasured = [without('metrics'), log(`[SORTER ]E: ${fragment}`)];
+    expect(raised(unmeasured), fragment).toHaveLength(1);
   }
 });
 
@@ -194,7 +192,7 @@ test.for([
   [
     'idle slots',
     [loading(40_000, 8, 50), metrics({ instanceCpu: 55 })],
-    { 'FullLoadSettings.MaxFullLoadSubTasks': 12 },
+    { 'FullLoadSettings.MaxFullLoadSubTasks': 13 },
   ],
   ['Kinesis', [targetLag, target(engine('kinesis'))], { 'TargetMetadata.ParallelApplyThreads': 8 }],
   ['S3', [targetLag, target(engine('s3'))], undefined],

@@ -2,12 +2,12 @@ import { MOST_SLOTS } from '../../dms/sizing.ts';
 import { count, plural } from '../../dms/units.ts';
 import type { Rule } from '../rule.ts';
 
-const IDLE_CPU_PERCENT = 60;
-const AIM_CPU_PERCENT = 80;
+const IDLE_CPU_PERCENT = 70;
+const AIM_CPU_PERCENT = 85;
 
 export const fullLoadTooFewSlots: Rule = {
   id: 'full-load-too-few-slots',
-  about: "Every slot is in use, as many tables again are queued, and the instance's CPU is at 60% or less.",
+  about: "Every slot is in use, as many tables again are queued, and the instance's CPU is at 70% or less.",
   check({ load, level, source, target, memoryLow }) {
     const cpu = level('instanceCpu') ?? level('capacityUsed');
     if (!load?.settled || !load.slots || !load.rate || cpu === undefined || cpu > IDLE_CPU_PERCENT) return undefined;

@@ -18,10 +18,9 @@ const WEIGHED: SignatureId[] = [
   'stream-buffers-full',
   'batch-apply-fallback',
   'out-of-memory',
-  'task-crashed',
 ];
-/** Other rules say these better, from the task's state and its table statistics. */
-const RESTATED: SignatureId[] = ['fatal-error', 'task-gave-up'];
+/** Once the task has failed, other rules say these better. */
+const RESTATED: SignatureId[] = ['fatal-error', 'task-gave-up', 'task-crashed'];
 
 const queries: Partial<Record<SignatureId, TopicName>> = {
   'source-binlog-purged': 'log',
@@ -124,7 +123,8 @@ function verdicts(facts: Case, role: Signature['role']): Verdict[] {
     .filter(({ signature }) => signature.loss && signature.id !== 'changes-had-no-effect')
     .map(({ at }) => at);
   return all
-    .filter(({ signature }) => signature.role === role && ![...WEIGHED, ...RESTATED].includes(signature.id))
+    .filter(({ signature }) => signature.role === role && !WEIGHED.includes(signature.id))
+    .filter(({ signature }) => !RESTATED.includes(signature.id) || phase(facts.task) !== 'failed')
     .filter(({ signature }) => signature.id !== 'table-suspended' || !facts.task.load?.errored)
     .map(({ signature, evidence, lobBytes, at }) => ({
       id: signature.id,
