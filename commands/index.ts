@@ -1,33 +1,50 @@
+import { alerts } from './alerts.ts';
 import { approve } from './approve.ts';
+import { audit } from './audit.ts';
 import { cancel } from './cancel.ts';
+import { chart } from './chart.ts';
+import { check } from './check.ts';
 import type { ChannelContext, Command, Context, TerminalContext } from './command.ts';
+import { cutover } from './cutover.ts';
 import { doctor, terminalDoctor } from './doctor.ts';
 import { done } from './done.ts';
 import { help } from './help.ts';
 import { init } from './init.ts';
+import { lint } from './lint.ts';
+import { logs } from './logs.ts';
 import { manifest } from './manifest.ts';
+import { plan, planApply, planFiles } from './plan.ts';
+import { planForm } from './plan-forms.ts';
+import { planInTerminal } from './plan-terminal.ts';
+import { ready, terminalReady } from './ready.ts';
+import { reload } from './reload.ts';
+import { acknowledge, dismiss, snooze } from './respond.ts';
 import { resume } from './resume.ts';
 import { role } from './role.ts';
+import { runbook, terminalRunbook } from './runbook.ts';
+import { runs } from './runs.ts';
 import { set } from './set.ts';
 import { settings } from './settings.ts';
+import { silence } from './silence.ts';
+import { snapshot } from './snapshot.ts';
+import { sql } from './sql.ts';
 import { start } from './start.ts';
 import { status } from './status.ts';
 import { stop } from './stop.ts';
 import { tables } from './tables.ts';
-import { why } from './why.ts';
+import { undo } from './undo.ts';
+import { terminalWhy, why } from './why.ts';
 
-const readCommands: Command<Context>[] = [status, why, tables, settings, help];
+const reads: Command<Context>[] = [tables, settings, chart, logs, check, sql];
 
+/** In the order that help lists them. */
 export const channelCommands: Command<ChannelContext>[] = [
-  ...readCommands,
-  doctor,
-  start,
-  resume,
-  stop,
-  set,
-  approve,
-  done,
-  cancel,
+  ...[status, why, ...reads, plan, ready, alerts, runs, audit, doctor, help],
+  ...[start, resume, stop, set, reload, undo, cancel, silence, cutover, runbook],
+  ...[approve, done, acknowledge, snooze, dismiss, planForm, planFiles, planApply],
 ];
 
-export const terminalCommands: Command<TerminalContext>[] = [...readCommands, terminalDoctor, init, manifest, role];
+export const terminalCommands: Command<TerminalContext>[] = [
+  ...[init, manifest, role, terminalDoctor],
+  ...[status, terminalWhy, ...reads, planInTerminal, terminalReady, terminalRunbook, snapshot, lint, help],
+];

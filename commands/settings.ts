@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { findSetting } from '../src/dms/settings/catalogue.ts';
 import { shortName } from '../src/dms/settings/setting.ts';
-import { differences, LOG_COMPONENTS, showValue } from '../src/dms/settings/values.ts';
+import { differences, showValue } from '../src/dms/settings/values.ts';
 import { need } from '../src/dms/snapshot.ts';
 import { plural, some } from '../src/dms/units.ts';
 import { diff, facts, note, view } from '../src/view/view.ts';
@@ -18,14 +18,9 @@ export const settings = readCommand({
   async run([word], context) {
     const { task } = selectOne(await context.scope(), word);
     const values = need(await snapshotOf(context, task, ['settings']), 'settings');
-    const logLevels = Object.entries(values)
-      .filter(([path, level]) => path.startsWith(LOG_COMPONENTS) && level !== 'LOGGER_SEVERITY_DEFAULT')
-      .map(([path, to]) => ({ path, from: 'LOGGER_SEVERITY_DEFAULT', to }));
-    const changed = [...differences({}, values), ...logLevels];
+    const changed = differences({}, values);
     // The catalogue has no defaults for the optional sections, but a switch that is on is never the default.
     const alsoOn = Object.keys(values).filter((path) => values[path] === true && !findSetting(path));
-    const shown = (path: string, value: (typeof changed)[number]['to']) =>
-      showValue(path, value).replace('LOGGER_SEVERITY_', '');
 
     const total = changed.length + alsoOn.length;
     return {
@@ -42,8 +37,8 @@ export const settings = readCommand({
         diff(
           ...changed.map(({ path, from, to }) => ({
             name: shortName(path),
-            from: shown(path, from),
-            to: shown(path, to),
+            from: showValue(path, from),
+            to: showValue(path, to),
           })),
         ),
         facts(alsoOn.length > 0 && ['Also on', some(alsoOn.map(shortName), 10)]),

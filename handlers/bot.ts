@@ -1,3 +1,4 @@
+import { withMemories } from '../src/alerts/memory.ts';
 import { clientPool } from '../src/aws/clients.ts';
 import { dmsReader } from '../src/aws/dms.ts';
 import { slackSecrets } from '../src/aws/secrets.ts';
@@ -23,7 +24,7 @@ export function connect(runtime: Runtime) {
     ...runtime,
     clients,
     book,
-    dms: dmsReader(clients, clock, book.history),
+    dms: dmsReader(clients, clock, withMemories(store, book.history)),
     chat: slackChat(slackSecrets(clock), runtime),
   };
 }

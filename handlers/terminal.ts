@@ -73,8 +73,10 @@ export async function main(argv: string[], terminal: Terminal): Promise<number> 
       prefix: PREFIX,
     };
     const reply = await terminal.whileWaiting(findCommand(commands, verb, PREFIX).run(words, context));
-    const asJson = reply.isDocument || argv.includes('--json');
-    terminal.print(asJson ? JSON.stringify(reply.data, null, 2) : renderTerminal(reply.view, terminal.colour));
+    const { data, isDocument } = reply;
+    if (isDocument && typeof data === 'string' && !argv.includes('--json')) terminal.print(data.trimEnd());
+    else if (isDocument || argv.includes('--json')) terminal.print(JSON.stringify(data, null, 2));
+    else terminal.print(renderTerminal(reply.view, terminal.colour));
     return reply.failed ? 1 : 0;
   } catch (error) {
     terminal.printError(`dmsbot: ${messageOf(error)}`);

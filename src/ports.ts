@@ -44,6 +44,8 @@ export interface CollectOptions {
   metrics?: MetricName[];
   /** How far back metrics and logs go. */
   window?: number;
+  /** Logs go back to the start of the load, going on from what the ticks have counted. */
+  wholeLog?: boolean;
   /** Real milliseconds after which a part that has not arrived is given up as missing. */
   patience?: number;
 }

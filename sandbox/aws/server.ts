@@ -13,6 +13,7 @@ import { cloudWatch } from './cloudwatch.ts';
 import { connections } from './connections.ts';
 import { dms } from './dms.ts';
 import { iam, KEY_PREFIX, sts } from './identity.ts';
+import { heartbeat } from './heartbeat.ts';
 import { logs } from './logs.ts';
 import { type Operation, operation } from './operation.ts';
 import { rds, toXml } from './rds.ts';
@@ -61,7 +62,7 @@ export async function startAws(clock: Clock) {
 
   const services: Record<string, Record<string, Operation>> = {
     dms: { ...dms, ...connections, ...tags, ...assessments },
-    cloudwatch: cloudWatch,
+    cloudwatch: { ...cloudWatch, ...heartbeat },
     logs,
     rds,
     sts,

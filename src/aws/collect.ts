@@ -11,7 +11,7 @@ import { type Clock, type CollectOptions, messageOf, ServiceError } from '../por
 import { describeAssessment } from './assessments.ts';
 import type { Clients } from './clients.ts';
 import { databaseReader } from './databases.ts';
-import { readLogs } from './logs.ts';
+import { logReader, noTally, wholeLogFrom } from './logs.ts';
 import { readMetrics } from './metrics.ts';
 import { describeConnections, describeEndpoints, describeInstances } from './resources.ts';
 import { describeTables } from './tables.ts';
@@ -58,7 +58,7 @@ export function collect(
   { clients, account, clock, history }: Sources,
   tasks: Task[],
   parts: readonly PartName[],
-  { metrics = allMetrics, window = DEFAULT_WINDOW, patience }: CollectOptions = {},
+  { metrics = allMetrics, window = DEFAULT_WINDOW, patience, wholeLog }: CollectOptions = {},
 ): Promise<Snapshot[]> {
   const now = clock.now();
   const arns = tasks.map(({ arn }) => arn);
@@ -118,13 +118,19 @@ export function collect(
       if (!task.serverless) await namedInstance(task);
       return (await series()).get(task.arn) ?? {};
     },
-    async logs(task) {
-      if (task.serverless) missing('it is not read for Serverless replications.');
-      const [instance, settings] = await Promise.all([readers.instance(task), readers.settings(task)]);
-      return readLogs(clients, { task, instance, settings }, now - window);
-    },
+    logs: logReader(clients, tasks, logSubject, now),
     history: async (task) => (await histories())?.get(task.arn) ?? missing(NOT_ASKED),
   };
+
+  async function logSubject(task: Task) {
+    const [settings, instance, known] = await Promise.all([
+      readers.settings(task),
+      task.serverless ? undefined : namedInstance(task),
+      wholeLog ? histories() : undefined,
+    ]);
+    const from = wholeLog ? wholeLogFrom(task, known?.get(task.arn)?.watched?.log, now) : noTally(now - window);
+    return { settings, instanceName: instance?.name, from };
+  }
 
   /** The task's log group holds the name too, so a denied Describe of instances need not cost the metrics. */
   async function namedInstance(task: Task): Promise<{ name: string }> {

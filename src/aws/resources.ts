@@ -67,5 +67,7 @@ export async function describeInstances({ dms }: Clients, arns: string[]): Promi
     status: raw.ReplicationInstanceStatus ?? 'unknown',
     engineVersion: raw.EngineVersion,
     storageBytes: raw.AllocatedStorage && raw.AllocatedStorage * GB,
+    maintenanceWindow: raw.PreferredMaintenanceWindow,
+    pendingChanges: Object.values(raw.PendingModifiedValues ?? {}).some((value) => value !== undefined),
   }));
 }

@@ -1,9 +1,8 @@
 import type { Assessment } from './assessment.ts';
 import type { Databases } from './database.ts';
 import type { Connection, Endpoints } from './endpoint.ts';
-import type { History } from './history.ts';
+import type { History, LogScan } from './history.ts';
 import type { Instance } from './instance.ts';
-import type { LogFinding } from './log-signatures.ts';
 import type { Mappings } from './mappings.ts';
 import type { Metrics } from './metrics.ts';
 import { Refusal } from './refusal.ts';
@@ -23,7 +22,7 @@ export interface PartValues {
   siblings: Task[];
   tables: Table[];
   metrics: Metrics;
-  logs: { findings: LogFinding[]; since: number; complete: boolean };
+  logs: LogScan;
   history: History;
 }
 

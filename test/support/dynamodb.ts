@@ -1,21 +1,26 @@
 import { once } from 'node:events';
-import { CreateTableCommand, DynamoDBClient } from '@aws-sdk/client-dynamodb';
-import dynalite from 'dynalite';
-import { onTestFinished, vi } from 'vitest';
+import type { Server } from 'node:http';
+import { createRequire } from 'node:module';
+import type { AddressInfo } from 'node:net';
+import { CreateTableCommand, DynamoDBClient, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
+import { onTestFinished } from 'vitest';
 import { openDynamoDb } from '../../src/store/dynamodb.ts';
 
+const dynalite: (options: object) => Server = createRequire(import.meta.url)('dynalite');
+
 /** An in-process DynamoDB with the bot's table. Call it after the sandbox has set the environment. */
-export async function startDynamoDb() {
+export async function startDynamoDb(onEnd: (close: () => void) => void = onTestFinished) {
   const server = dynalite({ createTableMs: 0 });
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => {
+  onEnd(() => {
     server.close();
     server.closeAllConnections();
   });
-  process.env.AWS_ENDPOINT_URL_DYNAMODB = `http://127.0.0.1:${server.address().port}`;
+  process.env.AWS_ENDPOINT_URL_DYNAMODB = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
   process.env.DMSBOT_TABLE = 'dmsbot';
-  await new DynamoDBClient().send(
+  const client = new DynamoDBClient();
+  await client.send(
     new CreateTableCommand({
       TableName: 'dmsbot',
       BillingMode: 'PAY_PER_REQUEST',
@@ -26,7 +31,6 @@ export async function startDynamoDb() {
       ],
     }),
   );
-  const store = openDynamoDb('dmsbot');
-  await vi.waitFor(() => store.list('ready/'), { interval: 5, timeout: 10_000 });
-  return store;
+  await waitUntilTableExists({ client, minDelay: 0.005, maxDelay: 0.1, maxWaitTime: 10 }, { TableName: 'dmsbot' });
+  return openDynamoDb('dmsbot');
 }

@@ -31,7 +31,7 @@ export function buttonOf(message, label) {
 }
 
 /** The sandbox with one migration, `orders`, and the terminal. No bot is running. */
-export async function startWorld({ migration = {}, migrations = {} } = {}) {
+export async function startWorld({ migration = {}, migrations = {}, config = {} } = {}) {
   const clock = jumpingClock(START);
   const orders = {
     channel: CHANNEL,
@@ -41,7 +41,10 @@ export async function startWorld({ migration = {}, migrations = {} } = {}) {
     ...migration,
   };
   // Tests tick by hand; the schedule next fires on a leap day.
-  const sandbox = await startSandbox(clock, stringify({ poll: '0 0 29 2 *', migrations: { orders, ...migrations } }));
+  const sandbox = await startSandbox(
+    clock,
+    stringify({ poll: '0 0 29 2 *', migrations: { orders, ...migrations }, ...config }),
+  );
   sandbox.slack.deadline = Infinity;
   onTestFinished(sandbox.close);
   const logs = [];

@@ -1,14 +1,16 @@
 import { createRequire } from 'node:module';
 import { serve } from '../../handlers/serve.ts';
+import type { System } from '../../handlers/system.ts';
+import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { httpEndpoint } from '../../sandbox/slack/server.ts';
 import { APP_TOKEN } from '../../sandbox/slack/workspace.ts';
 import { startDynamoDb } from './dynamodb.ts';
 
-const bundle = (name) => createRequire(import.meta.url)(`../../dist/lambda/${name}.cjs`);
+const bundle = (name: string) => createRequire(import.meta.url)(`../../dist/lambda/${name}.cjs`);
 
 /** Plays API Gateway, SQS and EventBridge around the built bundles. */
-async function lambda({ aws, slack }, system) {
-  await startDynamoDb();
+async function lambda({ aws, slack }: Sandbox, system: System, onEnd?: (close: () => void) => void) {
+  await startDynamoDb(onEnd);
   const { SLACK_BOT_TOKEN, SLACK_SIGNING_SECRET } = process.env;
   aws.secrets.set('dmsbot/test', JSON.stringify({ SLACK_BOT_TOKEN, SLACK_SIGNING_SECRET }));
   delete process.env.SLACK_BOT_TOKEN;
@@ -20,7 +22,7 @@ async function lambda({ aws, slack }, system) {
   aws.onMessage = (body) => {
     const until = system.clock.now() + 300_000;
     const context = { getRemainingTimeInMillis: () => until - system.clock.now() };
-    const invocation = worker({ Records: [{ messageId: 'm', body }] }, context).finally(() =>
+    const invocation: Promise<unknown> = worker({ Records: [{ messageId: 'm', body }] }, context).finally(() =>
       working.delete(invocation),
     );
     working.add(invocation);
@@ -43,12 +45,12 @@ async function lambda({ aws, slack }, system) {
 
 /** The three ways that the bot runs. */
 export const runtimes = {
-  async http({ slack }, system) {
+  async http({ slack }: Sandbox, system: System) {
     const server = await serve(system);
-    slack.endpoint = httpEndpoint(server.port);
+    slack.endpoint = httpEndpoint(server.port ?? 0);
     return server;
   },
-  socket(_sandbox, system) {
+  socket(_sandbox: Sandbox, system: System) {
     process.env.SLACK_APP_TOKEN = APP_TOKEN;
     return serve(system);
   },
