@@ -7,18 +7,32 @@ import { Refusal } from '../src/dms/refusal.ts';
 import type { Snapshot } from '../src/dms/snapshot.ts';
 import { hasLoad } from '../src/dms/task.ts';
 import { plural, some } from '../src/dms/units.ts';
-import { messageOf } from '../src/ports.ts';
+import { type Dms, messageOf } from '../src/ports.ts';
 import { refuseToEraseOthersRows } from '../src/runs/proposals/other-writers.ts';
 import { buttons, cannotSee, list, thread, type View, view } from '../src/view/view.ts';
-import { type Context, readCommand } from './command.ts';
-import { examine } from './examine.ts';
+import { readCommand } from './command.ts';
+import { examineAll } from './examine.ts';
 import { noSuchTask, select } from './scope.ts';
 
 /** More would take minutes of DMS's API allowance, which the console shares. */
 const MOST_TASKS = 50;
 
+/** Tasks on one target ask the same questions about their neighbours, and one answer serves them all. */
+function remembering(dms: Dms): Dms {
+  const once = <Args extends unknown[], T>(read: (...args: Args) => T) => {
+    const answers = new Map<string, T>();
+    return (...args: Args): T => {
+      const key = JSON.stringify(args);
+      const answer = answers.get(key) ?? read(...args);
+      answers.set(key, answer);
+      return answer;
+    };
+  };
+  return { ...dms, listTasks: once(dms.listTasks), collect: once(dms.collect) };
+}
+
 /** The same test that refuses a start, told before anyone tries one. */
-async function sharedTables({ dms }: Context, snapshot: Snapshot): Promise<Pick<Diagnosis, 'findings' | 'unknown'>> {
+async function sharedTables(dms: Dms, snapshot: Snapshot): Promise<Pick<Diagnosis, 'findings' | 'unknown'>> {
   try {
     if (hasLoad(snapshot.task)) await refuseToEraseOthersRows(dms, [{ snapshot, loads: 'any' }]);
     return { findings: [], unknown: [] };
@@ -100,12 +114,18 @@ export const check = readCommand({
     if (tasks.length === 0) throw noSuchTask(scope, undefined);
     if (tasks.length > MOST_TASKS)
       throw new Refusal(`That is ${tasks.length} tasks. Check up to ${MOST_TASKS} at a time, by name or glob.`);
+    const dms = remembering(context.dms);
+    const snapshots = await examineAll(
+      context,
+      tasks.map(({ task }) => task),
+      preflightParts,
+    );
     const checked = await Promise.all(
-      tasks.map(async ({ task, migration }): Promise<Checked> => {
-        const snapshot = await examine(context, task, preflightParts);
-        const [own, shared] = [preflight(snapshot, migration?.alerts.latency), await sharedTables(context, snapshot)];
+      snapshots.map(async (snapshot, index): Promise<Checked> => {
+        const own = preflight(snapshot, tasks[index]?.migration?.alerts.latency);
+        const shared = await sharedTables(dms, snapshot);
         return {
-          task: task.name,
+          task: snapshot.task.name,
           ...own,
           findings: [...shared.findings, ...own.findings],
           unknown: [...own.unknown, ...shared.unknown],

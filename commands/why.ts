@@ -31,19 +31,21 @@ async function worstOf(context: Context, tasks: OwnedTask[]): Promise<OwnedTask 
   return (tasks.length > 1 ? await rate(context, tasks) : tasks)[0];
 }
 
-function answer(snapshot: Snapshot, migration?: Migration): Reply {
+function answer(snapshot: Snapshot, migration?: Migration, among = 1): Reply {
   const diagnosis = diagnose(snapshot, migration?.alerts.latency);
   return {
     data: { task: snapshot.task.name, ...diagnosis },
-    view: whyView(snapshot, diagnosis, migration?.logRetention),
+    view: whyView(snapshot, diagnosis, { logRetention: migration?.logRetention, among }),
   };
 }
 
 async function explain(words: string[], context: Context): Promise<Reply> {
   const scope = await context.scope();
-  const worst = await worstOf(context, tasksAskedAbout(scope, words));
+  const tasks = tasksAskedAbout(scope, words);
+  const worst = await worstOf(context, tasks);
   if (!worst) throw noSuchTask(scope, undefined);
-  return answer(await examine(context, worst.task, diagnosisParts), worst.migration);
+  const snapshot = await examine(context, worst.task, diagnosisParts);
+  return answer(snapshot, worst.migration, tasks.length);
 }
 
 const definition = {

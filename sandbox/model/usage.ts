@@ -53,7 +53,7 @@ export function spendCredits({ burst, cpus }: Instance, { cpu }: Usage, ms: numb
   if (burst) burst.credits = Math.max(0, burst.credits - ((Math.min(1, cpu) - burst.baseline) * cpus * ms) / MINUTE);
 }
 
-/** For each database: the share of its capacity that is asked for, and how many tasks use it. */
+/** For each database: the share of its capacity that others and its heaviest task ask for, and how many tasks use it. */
 export type Demands = (endpoint: Endpoint) => { load: number; tasks: number };
 
 export function demands(tasks: Task[]): Demands {

@@ -28,7 +28,7 @@ import { when } from './words.ts';
 const STATES = ['catching-up', 'task-stopped'];
 const MOST_OTHERS = 3;
 
-export const isNews = ({ severity, id }: Finding): boolean => severity !== 'info' || STATES.includes(id);
+const isNews = ({ severity, id }: Finding): boolean => severity !== 'info' || STATES.includes(id);
 
 function verdict(snapshot: Snapshot, cause: Finding | undefined): [Tone, string] {
   const { task } = snapshot;
@@ -92,10 +92,11 @@ export function fixButtons(name: string, findings: Finding[]) {
   return [...new Map(all.map((button) => [button.command, { ...button, style: undefined }])).values()].slice(0, 4);
 }
 
+/** `among` is the number of tasks from which this one was picked. */
 export function whyView(
   snapshot: Snapshot,
   { findings, outlook, ruledOut, unknown }: Diagnosis,
-  logRetention?: number,
+  { logRetention, among }: { logRetention?: number; among: number },
 ): View {
   const { task, logs, at } = snapshot;
   const [cause, ...others] = findings.filter(isNews);
@@ -121,7 +122,11 @@ export function whyView(
     text(...others.slice(0, MOST_OTHERS).map((finding) => labelled(standing(finding), `${finding.title}.`))),
     isReplicating(task) ? lagChart(snapshot) : phase(task) === 'loading' && loadChart(snapshot),
     cannotSee(unknown),
-    note(dataAge([snapshot]), logs.value && `Log read from ${when(logs.value.since, at)}`),
+    note(
+      among > 1 && `The worst of ${among} tasks by state and lag`,
+      dataAge([snapshot]),
+      logs.value && `Log read from ${when(logs.value.since, at)}`,
+    ),
     buttons(fixButton(task.name, cause), queryButton(task.name, cause)),
     details(
       task.name,

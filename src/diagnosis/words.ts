@@ -1,13 +1,9 @@
-import bytes from 'bytes';
 import type { LogFinding } from '../dms/log-signatures.ts';
 import { clockTime, count, DAY, plural } from '../dms/units.ts';
 import type { Maybe } from '../view/view.ts';
 import type { Confidence } from './finding.ts';
 import type { Symptom } from './lagging.ts';
 import type { Verdict } from './rule.ts';
-
-export const size = (amount: number): string =>
-  bytes.format(Math.round(amount), { decimalPlaces: 1, unitSeparator: ' ' }) ?? '';
 
 /** A time, with its day unless it is within a day of `now`. */
 export const when = (at: number, now: number): string =>

@@ -82,7 +82,7 @@ const table = [
   row('target-message-too-large', ['Message size too large', 'MSG_SIZE_TOO_LARGE'], 'A row is larger than the stream accepts', "Raise the broker's and the endpoint's message size, or leave the LOB column out.", REJECTED),
   row('connection-dropped-by-mysql', ['Lost connection to MySQL server', 'MySQL server has gone away', 'max_allowed_packet'], 'MySQL dropped the session, as it does on large LOBs and long reads', 'Raise max_allowed_packet, net_read_timeout, net_write_timeout and wait_timeout. Bypass any proxy.'),
   row('connection-dropped', ['server closed the connection unexpectedly', 'terminating connection due to', 'Communication link failure', 'ORA-03113', 'ORA-03135'], 'The database dropped the session', 'Look for a failover, a restart, a proxy or an idle timeout.'),
-  row('query-timeout', ['due to statement timeout', 'Query timeout expired'], 'A query ran past its time limit', "Raise the endpoint's ExecuteTimeout, and lift statement timeouts for the DMS user."),
+  row('query-timeout', ['due to statement timeout', 'Query timeout expired'], 'A query ran past its time limit', "Raise the endpoint's executeTimeout (and cdcTimeout on SQL Server), and lift statement timeouts for the DMS user."),
   row('target-bulk-load-refused', ['load data local infile', 'Loading local data is disabled'], 'MySQL refuses the bulk load', 'Set local_infile=1, and take ANSI_QUOTES out of sql_mode.'),
 
   // Reading rows

@@ -2,6 +2,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { lintFile } from '../../src/diagnosis/lint-file.ts';
 import { startBot, wordsOf } from '../support/rig.ts';
 
 const folder = process.env.DMSBOT_CORPUS ?? '../shared/corpus';
@@ -13,7 +14,7 @@ async function inspect(make) {
   const rig = await startBot();
   make(rig.world, { name: 'orders-1', rates: { changes: 2000, apply: 100 } });
   rig.skip(20);
-  for (const verb of ['status', 'settings', 'why', 'tables']) {
+  for (const verb of ['status', 'settings', 'why', 'tables', 'check', 'sql']) {
     const reply = await rig.type(verb);
     expect(reply.onlyFor, wordsOf(reply)).toBeUndefined();
     expect(wordsOf(reply)).not.toMatch(/undefined|NaN|\[object/);
@@ -36,14 +37,25 @@ test.for(files('task-settings'))('settings %s', async ([, file]) => {
     String(file.TargetMetadata?.BatchApplyEnabled) === 'true',
   );
   expect(shown['TargetMetadata.LobMaxSize'] ?? 32).toBe(file.TargetMetadata?.LobMaxSize ?? 32);
-  expect(why.findings).not.toEqual([]);
+  expect(why.findings.map(({ id }) => id)).toContain('target-apply-slow');
 });
 
 test.for(files('table-mappings'))('mappings %s', async ([, mappings]) => {
   const { world, type, why } = await inspect((world, spec) => world.addTask({ ...spec, mappings }));
-  expect(why.findings).not.toEqual([]);
+  expect(why.findings.map(({ id }) => id)).toContain('target-apply-slow');
   world.addTask({ name: 'orders-2', state: 'ready', mappings, target: world.endpoint('other', 'TARGET', 'mysql') });
   expect((await type('start orders-2')).text).toMatch(/Start orders-2 for the first time/);
+});
+
+test('lint finds one mistake in all the files: a preparation mode that does not exist', () => {
+  const complaints = ['task-settings', 'table-mappings'].flatMap(files).flatMap(([name, json]) =>
+    lintFile(JSON.stringify(json))
+      .filter(
+        ({ id, severity }) => severity === 'critical' || (severity === 'warning' && /^(setting|mapping)/.test(id)),
+      )
+      .map(({ place }) => [name, place.join('.')]),
+  );
+  expect(complaints).toEqual([['28-string-booleans.json', 'FullLoadSettings.TargetTablePrepMode']]);
 });
 
 /** The CLI prints dates as text; on the wire they are epoch seconds. */

@@ -5,6 +5,9 @@ import { causes } from '../../bench/causes.ts';
 import { play, randomness, TASK } from '../../bench/scenario.ts';
 import { assessmentRuns } from '../../sandbox/aws/assessments.ts';
 import { connectionTests } from '../../sandbox/aws/connections.ts';
+import { clientPool } from '../../src/aws/clients.ts';
+import { dmsReader } from '../../src/aws/dms.ts';
+import { diagnose, diagnosisParts } from '../../src/diagnosis/diagnose.ts';
 import { START, startBot, startWorld, wordsOf } from '../support/rig.ts';
 
 const warnings = ({ findings }) => findings.filter(({ severity }) => severity !== 'info').map(({ id }) => id);
@@ -173,4 +176,23 @@ test('lint tells files apart by content, and exits with 1 only on an error', asy
   });
   expect((await terminal('lint', settings, scratch('b.json', '{"rules": []}'))).code).toBe(1);
   expect((await terminal('lint', `${settings}.absent`)).code).toBe(2);
+});
+
+test('checking a fleet reads each neighbour once, not once for each task', async () => {
+  const { world, aws, json } = await startWorld();
+  for (let n = 0; n < 12; n++) world.addTask({ name: `orders-${n}` });
+  await json('check');
+  expect(aws.calls.filter(({ action }) => action === 'dms:DescribeTableStatistics')).toHaveLength(24);
+});
+
+test('a call that does not answer in time costs only its part', async () => {
+  const { world, clock, skip } = await startWorld();
+  world.addTask({ name: 'orders-1', rates: { changes: 3000 } });
+  skip(25);
+  const clientsFor = clientPool();
+  clientsFor({}).logs.middlewareStack.add(() => () => new Promise(() => {}));
+  const dms = dmsReader(clientsFor, clock);
+  const [snapshot] = await dms.collect((await dms.listTasks({})).tasks, diagnosisParts, { patience: 2000 });
+  expect(warnings(diagnose(snapshot))).toEqual(['target-apply-slow']);
+  expect(diagnose(snapshot).unknown).toEqual(['Task log: AWS did not answer within 2s.']);
 });

@@ -1,7 +1,7 @@
 import type { Side } from '../../dms/settings/endpoint-catalogue.ts';
-import { count, SECOND } from '../../dms/units.ts';
+import { count, SECOND, size } from '../../dms/units.ts';
 import { ANY_SLOWNESS, type Rule } from '../rule.ts';
-import { seen, size, suspect } from '../words.ts';
+import { seen, suspect } from '../words.ts';
 
 const saturated = (side: Side): Rule => ({
   id: `${side}-database-saturated`,

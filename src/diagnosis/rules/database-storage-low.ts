@@ -1,6 +1,6 @@
 import { sides } from '../../dms/database.ts';
+import { size } from '../../dms/units.ts';
 import type { Rule, Verdict } from '../rule.ts';
-import { size } from '../words.ts';
 
 const LEAST_FREE_SHARE = 0.05;
 

@@ -1,8 +1,8 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
-import { KB } from '../../dms/units.ts';
+import { KB, size } from '../../dms/units.ts';
 import type { Fix } from '../finding.ts';
 import { type Rule, SLOW_LOAD } from '../rule.ts';
-import { size, suspect } from '../words.ts';
+import { suspect } from '../words.ts';
 
 const USUAL_KB = 32_768;
 const TINY_KB = 4096;

@@ -1,7 +1,7 @@
 import { FAST_LOB_KB, lobMemoryBytes } from '../../dms/sizing.ts';
-import { count, KB, MB } from '../../dms/units.ts';
+import { count, KB, MB, size } from '../../dms/units.ts';
 import { type Rule, SLOW_LOAD } from '../rule.ts';
-import { size, suspect } from '../words.ts';
+import { suspect } from '../words.ts';
 
 export const fullLoadLobLimitLarge: Rule = {
   id: 'full-load-lob-limit-large',

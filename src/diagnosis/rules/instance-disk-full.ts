@@ -1,10 +1,10 @@
 import { signatureOf } from '../../dms/log-signatures.ts';
 import { phase } from '../../dms/phase.ts';
 import { LEAST_FREE_DISK } from '../../dms/thresholds.ts';
-import { percent } from '../../dms/units.ts';
+import { percent, size } from '../../dms/units.ts';
 import { isPaused } from '../lagging.ts';
 import { ANY_SLOWNESS, type Rule } from '../rule.ts';
-import { seen, size } from '../words.ts';
+import { seen } from '../words.ts';
 
 export const instanceDiskFull: Rule = {
   id: 'instance-disk-full',

@@ -1,7 +1,7 @@
 import { isRunning } from '../../dms/task.ts';
-import { MB } from '../../dms/units.ts';
+import { MB, size } from '../../dms/units.ts';
 import { ANY_SLOWNESS, type Rule } from '../rule.ts';
-import { seen, size } from '../words.ts';
+import { seen } from '../words.ts';
 
 export const instanceMemoryLow: Rule = {
   id: 'instance-memory-low',

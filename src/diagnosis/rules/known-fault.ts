@@ -4,12 +4,12 @@ import { phase } from '../../dms/phase.ts';
 import { MOST_LOB_KB } from '../../dms/sizing.ts';
 import type { TopicName } from '../../dms/sql/topics.ts';
 import { isRunning, neverRan } from '../../dms/task.ts';
-import { count, KB, MINUTE, some } from '../../dms/units.ts';
+import { count, KB, MINUTE, size, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
 import type { Case } from '../case.ts';
 import type { Fix, Severity } from '../finding.ts';
 import { ANY_SLOWNESS, type Rule, type Verdict } from '../rule.ts';
-import { loggedInWords, size } from '../words.ts';
+import { loggedInWords } from '../words.ts';
 
 /** These have rules of their own, which weigh them against the metrics. */
 const WEIGHED: SignatureId[] = [
@@ -48,7 +48,7 @@ const queries: Partial<Record<SignatureId, TopicName>> = {
   'validation-mismatch': 'validation',
 };
 
-function fixFor(id: SignatureId, { setting, source }: Case, lobBytes = 0): Fix | undefined {
+function fixFor(id: SignatureId, { setting }: Case, { lobBytes = 0, component }: Partial<Sighting>): Fix | undefined {
   // The largest value that was cut is only the largest so far.
   const lobKb = Math.min(MOST_LOB_KB, 2 ** Math.ceil(Math.log2((lobBytes * 1.25) / KB)));
   const fixes: Partial<Record<SignatureId, Fix | false>> = {
@@ -59,14 +59,18 @@ function fixFor(id: SignatureId, { setting, source }: Case, lobBytes = 0): Fix |
       },
     'lob-column-dropped': { label: 'Copy LOB columns', settings: { 'TargetMetadata.SupportLobs': true } },
     'source-snapshot-too-old': { label: 'Plan a split', verb: 'plan' },
-    'query-timeout': { label: 'Allow queries an hour', side: 'source', settings: { executeTimeout: 3600 } },
+    'query-timeout': {
+      label: 'Allow queries an hour',
+      side: component?.startsWith('TARGET') ? 'target' : 'source',
+      settings: { executeTimeout: 3600 },
+    },
     'target-direct-path-blocked': {
       label: 'Load by parallel direct path',
       side: 'target',
       settings: { directPathParallelLoad: true },
     },
   };
-  return (source.endpoint && fixes[id]) || undefined;
+  return fixes[id] || undefined;
 }
 
 interface Sighting {
@@ -76,6 +80,7 @@ interface Sighting {
   /** It belongs to this run of the task, or what it lost is still lost. */
   stands: boolean;
   lobBytes?: number;
+  component?: string;
 }
 
 function sightings({ snapshot: { logs, history, connections, at }, task }: Case): Sighting[] {
@@ -91,7 +96,14 @@ function sightings({ snapshot: { logs, history, connections, at }, task }: Case)
       loggedInWords(finding, at),
     ]);
     return [
-      { signature, evidence, at: finding.firstAt, stands: finding.lastAt >= (since ?? 0), lobBytes: finding.lobBytes },
+      {
+        signature,
+        evidence,
+        at: finding.firstAt,
+        stands: finding.lastAt >= (since ?? 0),
+        lobBytes: finding.lobBytes,
+        component: finding.component,
+      },
     ];
   });
   const said: [string, string | undefined, boolean][] = [
@@ -126,7 +138,7 @@ function verdicts(facts: Case, role: Signature['role']): Verdict[] {
     .filter(({ signature }) => signature.role === role && !WEIGHED.includes(signature.id))
     .filter(({ signature }) => !RESTATED.includes(signature.id) || phase(facts.task) !== 'failed')
     .filter(({ signature }) => signature.id !== 'table-suspended' || !facts.task.load?.errored)
-    .map(({ signature, evidence, lobBytes, at }) => ({
+    .map(({ signature, evidence, at, ...details }) => ({
       id: signature.id,
       severity: severityOf(
         signature,
@@ -138,7 +150,7 @@ function verdicts(facts: Case, role: Signature['role']): Verdict[] {
       evidence,
       advice: signature.advice,
       query: queries[signature.id],
-      fix: fixFor(signature.id, facts, lobBytes),
+      fix: fixFor(signature.id, facts, details),
     }));
 }
 

@@ -1,7 +1,8 @@
 import { signatureOf } from '../../dms/log-signatures.ts';
 import { phase, whyStopped } from '../../dms/phase.ts';
+import { size } from '../../dms/units.ts';
 import type { Rule } from '../rule.ts';
-import { seen, size } from '../words.ts';
+import { seen } from '../words.ts';
 
 export const outOfMemory: Rule = {
   id: 'out-of-memory',

@@ -1,7 +1,7 @@
 import { hasCdc, isRunning } from '../../dms/task.ts';
-import { plural } from '../../dms/units.ts';
+import { plural, size } from '../../dms/units.ts';
 import { type Rule, SOURCE_LAG } from '../rule.ts';
-import { seen, size, suspect } from '../words.ts';
+import { seen, suspect } from '../words.ts';
 
 const CROWD = 3;
 

@@ -1,6 +1,6 @@
-import { MB } from '../../dms/units.ts';
+import { MB, size } from '../../dms/units.ts';
 import { type Rule, SOURCE_LAG } from '../rule.ts';
-import { seen, size, suspect } from '../words.ts';
+import { seen, suspect } from '../words.ts';
 
 export const sourcePostgresSpill: Rule = {
   id: 'source-postgres-spill',

@@ -1,8 +1,8 @@
 import { endpointSetting } from '../../dms/endpoint.ts';
 import { isRunning, neverRan } from '../../dms/task.ts';
-import { DAY, duration, GB, HOUR, MINUTE } from '../../dms/units.ts';
+import { DAY, duration, GB, HOUR, MINUTE, size } from '../../dms/units.ts';
 import type { Rule } from '../rule.ts';
-import { seen, size } from '../words.ts';
+import { seen } from '../words.ts';
 
 const MUCH_WAL = 5 * GB;
 
