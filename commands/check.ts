@@ -5,11 +5,11 @@ import { bySeverity, type Finding } from '../src/diagnosis/finding.ts';
 import { findingItem, tallied } from '../src/diagnosis/views.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import type { Snapshot } from '../src/dms/snapshot.ts';
-import { hasLoad } from '../src/dms/task.ts';
+import { accountKey, hasLoad, type Task } from '../src/dms/task.ts';
 import { plural, some } from '../src/dms/units.ts';
-import { type Dms, messageOf } from '../src/ports.ts';
+import { type Dms, messageOf, type TaskList } from '../src/ports.ts';
 import { refuseToEraseOthersRows } from '../src/runs/proposals/other-writers.ts';
-import { buttons, cannotSee, list, thread, type View, view } from '../src/view/view.ts';
+import { buttons, cannotSee, list, present, thread, type View, view } from '../src/view/view.ts';
 import { readCommand } from './command.ts';
 import { examineAll } from './examine.ts';
 import { noSuchTask, select } from './scope.ts';
@@ -19,16 +19,27 @@ const MOST_TASKS = 50;
 
 /** Tasks on one target ask the same questions about their neighbours, and one answer serves them all. */
 function remembering(dms: Dms): Dms {
-  const once = <Args extends unknown[], T>(read: (...args: Args) => T) => {
-    const answers = new Map<string, T>();
-    return (...args: Args): T => {
-      const key = JSON.stringify(args);
-      const answer = answers.get(key) ?? read(...args);
-      answers.set(key, answer);
-      return answer;
-    };
+  const lists = new Map<string, Promise<TaskList>>();
+  const snapshots = new Map<string, Promise<Snapshot | undefined>>();
+  return {
+    ...dms,
+    listTasks(account) {
+      const list = lists.get(accountKey(account)) ?? dms.listTasks(account);
+      lists.set(accountKey(account), list);
+      return list;
+    },
+    async collect(tasks, parts) {
+      const key = ({ arn }: Task) => `${arn} ${parts}`;
+      const unread = tasks.filter((task) => !snapshots.has(key(task)));
+      const reading = dms.collect(unread, parts);
+      for (const [index, task] of unread.entries())
+        snapshots.set(
+          key(task),
+          reading.then((read) => read[index]),
+        );
+      return present(await Promise.all(tasks.map((task) => snapshots.get(key(task)))));
+    },
   };
-  return { ...dms, listTasks: once(dms.listTasks), collect: once(dms.collect) };
 }
 
 /** The same test that refuses a start, told before anyone tries one. */
