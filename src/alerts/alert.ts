@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type AlertKind, alertKinds } from '../dms/alert-policy.ts';
+import { chartSchema } from './charts.ts';
 
 const levels = ['info', 'warning', 'critical'] as const;
 export const levelSchema = z.enum(levels);
@@ -22,6 +23,9 @@ const firingSchema = z.object({
   says: z.string(),
   lines: z.array(z.string()).optional(),
   fix: buttonSchema.optional(),
+  chart: chartSchema.optional(),
+  /** Where a lag arises, by the two latencies alone. A diagnosis may know better. */
+  side: z.enum(['source', 'target']).optional(),
   /** When it began and ended, where the evidence dates them. Otherwise the tick's own times are used. */
   from: z.number().optional(),
   until: z.number().optional(),

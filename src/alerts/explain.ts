@@ -15,6 +15,9 @@ const KEEP_FOR = { flow: 5 * MINUTE, other: 60 * MINUTE };
 /** The alert waits for its explanation, so that is made from what has arrived by then. */
 const PATIENCE = 3 * SECOND;
 
+/** The message is edited more often than it is explained, and these lines would contradict its first. */
+const lasts = (evidence: string) => !/^Target lag | ago\.$/.test(evidence);
+
 /** Brings the explanations up to date, in place. Each incident is explained by its worst task. */
 export async function explain(dms: Dms, migration: Migration, incidents: Incident[], tasks: Task[], now: number) {
   const byArn = new Map(tasks.map((task) => [task.arn, task]));
@@ -40,11 +43,11 @@ export async function explain(dms: Dms, migration: Migration, incidents: Inciden
     if (!snapshot) continue;
     const { findings } = diagnose(snapshot, limitsFor(migration.alerts, task.name).latency);
     const cause = lead.level === 'info' ? undefined : findings.find(({ severity }) => severity !== 'info');
-    const chart = lead.kind === 'latency' && lagChart(snapshot);
+    const chart = lead.kind !== 'stalled-load' && lagChart(snapshot);
     incident.explanation = {
       of,
       at: now,
-      cause: cause && { title: cause.title, evidence: cause.evidence.slice(0, 2) },
+      cause: cause && { title: cause.title, evidence: cause.evidence.filter(lasts).slice(0, 2) },
       fix: fixButton(task.name, cause) || undefined,
       chart: chart && chart.kind === 'chart' ? chart : undefined,
     };

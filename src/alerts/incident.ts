@@ -3,6 +3,7 @@ import type { Migration } from '../dms/migration.ts';
 import type { Store } from '../ports.ts';
 import { records } from '../records.ts';
 import { type Alert, alertSchema, buttonSchema, isActive, keyOf, kinds, levelSchema, rank } from './alert.ts';
+import { chartSchema } from './charts.ts';
 
 const time = z.number();
 
@@ -27,15 +28,7 @@ const explanationSchema = z.object({
   at: time,
   cause: z.object({ title: z.string(), evidence: z.array(z.string()) }).optional(),
   fix: buttonSchema.optional(),
-  chart: z
-    .object({
-      kind: z.literal('chart'),
-      title: z.string(),
-      unit: z.string(),
-      labels: z.array(z.string()),
-      series: z.array(z.object({ name: z.string(), values: z.array(z.number()) })),
-    })
-    .optional(),
+  chart: chartSchema.optional(),
 });
 
 const incidentSchema = z.object({

@@ -62,8 +62,13 @@ function overView(incident: Incident): View {
   if (lead.kind === 'load-finished') return view('good', verdict, detail(recovered));
   const lasted = duration(Math.max(...recovered.map(({ until = 0 }) => until)) - incident.from);
   const peak = Math.max(...recovered.map(({ peak = 0 }) => peak));
-  const worst = peak > 0 ? `Lag was ${seconds(peak)} at worst.` : `It was: ${headline(recovered)}.`;
-  return view('good', verdict, text(`It lasted ${lasted}. ${worst}`));
+  const worst = peak > 0 ? ` Lag was ${seconds(peak)} at worst.` : '';
+  return view(
+    'good',
+    verdict,
+    text(`It lasted ${lasted}.${worst}`),
+    note(!worst && `The alert was: ${headline(recovered)}`),
+  );
 }
 
 /** One alert in full, or the worst few of many. What they all say is said once. */
@@ -122,13 +127,15 @@ export function incidentView(incident: Incident, now: number, mention: string[])
   const open = openAlerts(incident);
   const [lead] = open;
   if (!lead) return overView(incident);
-  const { cause, chart } = incident.explanation ?? {};
-  const evidence = cause?.evidence.slice(0, 2) ?? [];
+  const { cause, chart = lead.chart } = incident.explanation ?? {};
+  const evidence = cause?.evidence ?? [];
+  const side = !/side|instance/i.test(cause?.title ?? '') && open.find((alert) => alert.side)?.side;
   return view(
     toneOf(lead),
     headline(open),
     list(cause && { title: { strong: cause.title }, lines: evidence }),
-    detail(open, [cause?.title, ...evidence].join('\n')),
+    text(side && `The lag is on the ${side} side.`),
+    detail(open, evidence.join('\n')),
     chart,
     text(
       ['Since ', { time: incident.from }],

@@ -5,6 +5,7 @@ import { hasCdc, isRunning } from '../../dms/task.ts';
 import { SERVERLESS_STOP_LIMIT } from '../../dms/thresholds.ts';
 import { duration, GB, HOUR, MINUTE, percent, SECOND, seconds } from '../../dms/units.ts';
 import { type Alert, isActive, type Level } from '../alert.ts';
+import { chartOf } from '../charts.ts';
 import { isStale } from '../observe.ts';
 import { type Condition, instanceOf, isSealed } from './condition.ts';
 import { isOffDuty, withLagAtStop } from './state.ts';
@@ -54,10 +55,11 @@ export const disk: Condition = {
     if (status === 'storage-full') return { ...full, lines: [`Its state is storage-full. ${advice}`] };
     if (free === undefined || !total) return 'unknown';
     const lines = [`${gigabytes(free)} of ${gigabytes(total)} is free, and DMS pauses at 90% used. ${advice}`];
-    if (free <= total * LEAST_FREE_DISK) return { ...full, lines };
+    const chart = chartOf('Disk', { Free: series }, 'GB', GB);
+    if (free <= total * LEAST_FREE_DISK) return { ...full, lines, chart };
     const soon = runsOut(series, free - total * LEAST_FREE_DISK, limits.forecast, last);
     return soon
-      ? { level: soon.level, says: `will reach 90% of its disk in about ${duration(soon.ms)}`, lines }
+      ? { level: soon.level, says: `will reach 90% of its disk in about ${duration(soon.ms)}`, lines, chart }
       : 'clear';
   },
 };
@@ -75,13 +77,14 @@ export const memory: Condition = {
     if (free === undefined) return 'unknown';
     const advice = task.serverless ? 'Raise its maximum capacity.' : 'Use a larger class, or move a task off it.';
     const lines = [`${percent(free)} of its memory is free. ${advice}`];
+    const chart = chartOf('Memory', { Free: shares }, '%', 0.01);
     const floor = LEAST_FREE_MEMORY * (isActive(last) ? 2 : 1);
     const soon = free > LEAST_FREE_MEMORY && runsOut(shares, free - LEAST_FREE_MEMORY, limits.forecast / 3, last);
     // Serverless adds capacity as it fills, so only its running out is news.
     if (soon && !task.serverless)
-      return { level: soon.level, says: `will run out of memory in about ${duration(soon.ms)}`, lines };
+      return { level: soon.level, says: `will run out of memory in about ${duration(soon.ms)}`, lines, chart };
     const isOut = shares.length >= 3 && shares.slice(-3).every(({ value }) => value <= floor);
-    return isOut ? { level: 'warning', says: 'is nearly out of memory', lines } : 'clear';
+    return isOut ? { level: 'warning', says: 'is nearly out of memory', lines, chart } : 'clear';
   },
 };
 
@@ -99,8 +102,9 @@ export const sourceSlot: Condition = {
       `A replication slot holds ${gigabytes(held.value)} of WAL on this source, and ${gigabytes(free.value)} is free.`,
       'Get its task reading, or add storage. On an idle database, turn on HeartbeatEnable.',
     ];
+    const chart = chartOf('Source disk', { Free: databaseFreeDisk, 'Held by a slot': slotLag }, 'GB', GB);
     // A disk that is full has stopped falling.
-    if (free.value < Math.min(GB, held.value)) return { level: 'critical', says: 'has a full disk', lines };
+    if (free.value < Math.min(GB, held.value)) return { level: 'critical', says: 'has a full disk', lines, chart };
     const soon = runsOut(databaseFreeDisk, free.value, limits.forecast * 2, last);
     const isTheCause = (held.perMinute ?? 0) > -(free.perMinute ?? 0) / 2;
     if (!soon || !(isTheCause || isActive(last))) return 'clear';
@@ -108,6 +112,7 @@ export const sourceSlot: Condition = {
       level: soon.level,
       says: `will fill its disk in about ${duration(soon.ms)}`,
       lines,
+      chart,
     };
   },
 };
@@ -140,7 +145,7 @@ export const deadline: Condition = {
     const isTight = within(limit.ms, 'critical') || (isActive(last) && within(limit.ms, 'warning'));
     if (!within(ms, 'warning') && !isTight) return 'clear';
 
-    const state = source ? `Its source lag is ${seconds(source.value)}.` : `It is ${task.status}.`;
+    const state = source ? `Its source lag is ${seconds(source.value)}.` : 'It is not running.';
     const left = duration(Number.isFinite(ms) ? ms : limit.ms);
     return {
       level: within(ms, 'critical') ? 'critical' : 'warning',

@@ -1,6 +1,6 @@
 import type { Series } from '../../dms/metrics.ts';
 import { isReplicating, phase, phaseInWords } from '../../dms/phase.ts';
-import { catchUpTime, lag, laggingSide } from '../../dms/signals.ts';
+import { catchUpTime, lag, laggingSide, trend } from '../../dms/signals.ts';
 import { isRunning } from '../../dms/task.ts';
 import { duration, HOUR, MINUTE, SECOND, seconds } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
@@ -9,7 +9,6 @@ import { type Episode, episodes } from '../episodes.ts';
 import { type Condition, isSealed, type Look } from './condition.ts';
 
 const IDLE_FOR = 30 * MINUTE;
-const sides = { source: 'Source side', target: 'Target side' };
 
 /**
  * With nothing to read, some sources show a lag that climbs with the clock and then drops. A reader that is stuck
@@ -31,7 +30,10 @@ function isIdle({ snapshot, limits }: Look): boolean {
   return isQuiet && followsClock && wasLow && highest(sourceLag) > highest(targetLag) / 2;
 }
 
-function inWords({ snapshot }: Look, { level, peak, until }: Episode): Pick<Firing, 'says' | 'lines' | 'easing'> {
+function inWords(
+  { snapshot }: Look,
+  { level, peak, until }: Episode,
+): Pick<Firing, 'says' | 'lines' | 'side' | 'easing'> {
   const both = lag(snapshot);
   const { target } = both;
   if (until !== undefined || !target) {
@@ -42,12 +44,13 @@ function inWords({ snapshot }: Look, { level, peak, until }: Episode): Pick<Firi
   }
   const eta = catchUpTime(target);
   const toGo = eta !== undefined && `About ${duration(eta)} to go at this rate.`;
-  const side = laggingSide(both);
+  const rising = trend(target) === 'rising' && `Rising ${seconds(target.perMinute ?? 0)} a minute.`;
   return level === 'info'
     ? { says: `is catching up, ${seconds(target.value)} behind`, lines: present([toGo]) }
     : {
         says: `is ${seconds(target.value)} behind`,
-        lines: present([side && sides[side], toGo]),
+        lines: present([rising, toGo]),
+        side: laggingSide(both),
         easing: (eta ?? Infinity) < HOUR,
       };
 }
