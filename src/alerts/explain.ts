@@ -1,11 +1,12 @@
 // Stage 5: the top cause, the fix and the chart, from the same diagnosis that `why` gives.
 import { diagnose, diagnosisParts } from '../diagnosis/diagnose.ts';
-import { fixButton, lagChart } from '../diagnosis/views.ts';
+import { fixButton, lagChart, riskOf } from '../diagnosis/views.ts';
 import { limitsFor } from '../dms/alert-policy.ts';
 import type { Migration } from '../dms/migration.ts';
 import type { Task } from '../dms/task.ts';
 import { MINUTE, SECOND } from '../dms/units.ts';
 import type { Dms } from '../ports.ts';
+import { present } from '../view/view.ts';
 import { keyOf, kinds } from './alert.ts';
 import { type Incident, openAlerts } from './incident.ts';
 
@@ -47,7 +48,10 @@ export async function explain(dms: Dms, migration: Migration, incidents: Inciden
     incident.explanation = {
       of,
       at: now,
-      cause: cause && { title: cause.title, evidence: cause.evidence.filter(lasts).slice(0, 2) },
+      cause: cause && {
+        title: cause.title,
+        evidence: present([...cause.evidence.filter(lasts).slice(0, 2), riskOf(cause)]),
+      },
       fix: fixButton(task.name, cause) || undefined,
       chart: chart && chart.kind === 'chart' ? chart : undefined,
     };
