@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { needsSecondPerson } from '../src/runs/run.ts';
 import { confirmation } from '../src/runs/views.ts';
 import { view } from '../src/view/view.ts';
 import { runToMove } from './access.ts';
@@ -15,7 +16,10 @@ export const approve = channelCommand({
   async run([id], context) {
     const { user, fields } = context.request;
     const run = await runToMove(context, id);
-    const name = run.state === 'proposed' ? run.preview.confirmWith : undefined;
+    // Whoever cannot approve is told so at once, and not after typing the name.
+    const mayApprove =
+      run.state === 'proposed' && !(user === run.askedBy && needsSecondPerson(run, run.preview.risks.length > 0));
+    const name = mayApprove ? run.preview.confirmWith : undefined;
     if (name && fields?.name?.trim().toLowerCase() !== name.toLowerCase()) {
       return {
         data: run,

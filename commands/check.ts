@@ -78,8 +78,8 @@ function oneTask({ task, findings, ruledOut, unknown }: Checked): View {
     list(
       ...pressing.map(({ severity, title, evidence }) => ({
         tone: severity,
-        title,
-        lines: severity === 'critical' ? evidence : [],
+        title: { strong: title },
+        lines: evidence.slice(0, 1),
       })),
     ),
     cannotSee(unknown),

@@ -112,7 +112,8 @@ async function rollback(context: ChannelContext, migration: Migration): Promise<
     throw new Refusal(`${open.title} is under way already. Follow it on its message.`);
   const cutover = standingCutover(runs);
   const { evidence, tasks } = await look(context, migration, [scope], cutover);
-  if (evidence.forward.length === 0) requireSight(evidence, migration.name);
+  // Without the cutover's record, which task is which has to be read from the endpoints.
+  if (!cutover || evidence.forward.length === 0) requireSight(evidence, migration.name);
   await requireSoleOwner(context, migration, tasks);
   const plan = await proposeRollback(cutoverBook(context.store), evidence, {
     migration: migration.name,

@@ -85,6 +85,6 @@ export const undo = channelCommand({
         proposal: proposeChange(snapshot, migration, { settings: change.settings?.from, mappings, restoring: true }),
       });
     }
-    return post(context, migration, { parts, facts: [['Undoes', run.title]] });
+    return post(context, migration, { parts, title: `Undo: ${run.title}` });
   },
 });

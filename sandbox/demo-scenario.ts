@@ -12,9 +12,11 @@ export const suggestions = [
   'status',
   'why is it slow?',
   'start billing-1 two-stop',
+  'plan catalog-1',
   'tables catalog-1',
   'settings orders-2',
   'stop catalog-1',
+  'ready payments',
   'help',
 ];
 
@@ -27,6 +29,7 @@ migrations:
   orders: { tasks: ["orders-*"], ${shared}, twoPerson: false }
   billing: { tasks: ["billing-*"], ${shared} }
   catalog: { tasks: ["catalog-*", "events-*"], ${shared} }
+  payments: { tasks: ["payments-*"], ${shared}, cutover: { abortAfter: 12h } }
 `;
 
 /** Lays out the fleet. The function that it gives starts the trouble: a batch job that outruns the target. */

@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { serve } from '../handlers/serve.ts';
 import { realSystem } from '../handlers/system.ts';
 import { fastClock, MINUTE } from './clocks.ts';
+import { populateCutover } from './demo-cutover.ts';
 import { CHANNEL, config, populate, suggestions, users } from './demo-scenario.ts';
 import { type HttpReply, json, loopback } from './http.ts';
 import type { PageState } from './page/state.ts';
@@ -34,6 +35,7 @@ export async function startDemo(port: number): Promise<{ url: string; close(): P
   const { slack } = sandbox;
   // Half an hour has passed, and an alert is about due, so that a newcomer has something to see at once.
   const startTrouble = populate(sandbox.aws.world());
+  const playPeople = populateCutover(sandbox.aws.world());
   clock.skip(14 * MINUTE);
   startTrouble();
   clock.skip(16 * MINUTE);
@@ -52,6 +54,7 @@ export async function startDemo(port: number): Promise<{ url: string; close(): P
       const button = message?.blocks
         .flatMap((block) => (block.type === 'actions' ? block.elements : []))
         .find(({ action_id }) => action_id === action.actionId);
+      if (button?.type === 'button') playPeople(button.text.text);
       return message && button && slack.click(action.user, message, button);
     }
     const modal = slack.modals.find(({ id }) => id === action.id);

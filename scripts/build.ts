@@ -11,7 +11,7 @@ await Promise.all([
   // Split, so that each verb loads only what it uses.
   build({
     ...forNode,
-    entryPoints: ['handlers/cli.ts'],
+    entryPoints: ['handlers/cli.ts', 'handlers/library.ts'],
     outdir: 'dist',
     format: 'esm',
     splitting: true,

@@ -7,7 +7,7 @@ import { Refusal } from '../dms/refusal.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { messageOf } from '../ports.ts';
 import { alertsSchema } from './alerts.ts';
-import { cutoverSchema, runbooksSchema } from './cutover.ts';
+import { checkRunbookNames, cutoverSchema, runbooksSchema } from './cutover.ts';
 import { configFile } from './file.ts';
 import { firstConfig, SCHEMA_FILE } from './first-config.ts';
 import { duration, flag, globs, listOf, optionalSection, section, shaped } from './schema.ts';
@@ -58,7 +58,7 @@ const schema = section({
     .record(z.string(), migration, 'expected at least one migration, by name')
     .refine((migrations) => Object.keys(migrations).length > 0, 'expected at least one migration, by name'),
   runbooks: runbooksSchema,
-});
+}).superRefine(checkRunbookNames, { when: ({ issues }) => issues.length === 0 });
 
 export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();

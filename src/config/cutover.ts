@@ -1,8 +1,10 @@
 import { z } from 'zod';
 import { defaultCutover } from '../dms/cutover.ts';
+import type { Migration } from '../dms/migration.ts';
 import { didYouMean } from '../dms/refusal.ts';
 import { orderMistakes, type Runbook, stepNames } from '../dms/runbook.ts';
 import { duration as inWords, percent } from '../dms/units.ts';
+import { allRunbooks } from '../runs/cutover/runbooks.ts';
 import { duration, optionalSection, section, shaped } from './schema.ts';
 
 const time = (ms: number, about: string) => duration.prefault(inWords(ms)).describe(about);
@@ -80,3 +82,16 @@ export const runbooksSchema = optionalSection(
 )
   .transform((runbooks): Runbook[] => Object.entries(runbooks).map(([name, rest]) => ({ name, ...rest })))
   .describe('Your own runbooks, by name');
+
+/** A misspelt name must show at start-up, not on the night. */
+export function checkRunbookNames(
+  { migrations, runbooks }: { migrations: Record<string, Pick<Migration, 'cutover'>>; runbooks: Runbook[] },
+  context: z.RefinementCtx,
+): void {
+  const names = allRunbooks(runbooks).map(({ name }) => name);
+  for (const [name, { cutover }] of Object.entries(migrations)) {
+    if (!cutover.runbook || names.includes(cutover.runbook)) continue;
+    const message = `unknown runbook \`${cutover.runbook}\`. ${didYouMean(cutover.runbook, names, `There are ${names.join(', ')}.`)}`;
+    context.addIssue({ code: 'custom', path: ['migrations', name, 'cutover', 'runbook'], message });
+  }
+}

@@ -113,7 +113,7 @@ export function whyView(
       ]),
     ),
     text(
-      cause && (cause.confidence !== 'certain' || howToConfirm(cause)) && sureness(cause),
+      cause && cause.confidence !== 'certain' && sureness(cause),
       labelled('Next', cause?.advice),
       labelled('Risk of the fix', cause && riskOf(cause)),
       cause?.id !== 'catching-up' && labelled('Outlook', outlook),
@@ -124,6 +124,7 @@ export function whyView(
     cannotSee(unknown),
     note(
       among > 1 && `The worst of ${among} tasks by state and lag`,
+      cause?.confidence === 'certain' && 'Certain: AWS shows it',
       dataAge([snapshot]),
       logs.value && `Log read from ${when(logs.value.since, at)}`,
     ),

@@ -63,7 +63,9 @@ export function loading(snapshot: Snapshot, { level }: Gauges): Loading | undefi
     tables: { value: tables = [] },
   } = snapshot;
   if (phase(task) !== 'loading') return undefined;
-  const began = Math.max(task.loadStartedAt ?? 0, task.startedAt ?? 0) || at;
+  const began =
+    Math.max(task.loadStartedAt ?? 0, task.startedAt ?? 0) ||
+    tables.reduce((first, table) => Math.min(first, table.loadStartedAt ?? at), at);
   const segments = segmentCounts(snapshot);
   const active = inState(tables, 'loading').map((table) => ({
     ...table,

@@ -12,8 +12,16 @@ export interface Freeze {
   counters: Record<string, Counters>;
   /** The counters as they were before any marker was written, and whether a person has seen the markers arrive. */
   marker?: { before: Record<string, Counters>; seen: boolean };
-  /** Once the forward tasks are sealed: when, the steps still to be attested, and the reverse tasks given a position. */
-  handover?: { sealedAt: number; unattested: string[]; positioned: string[] };
+  /** Once the forward tasks are sealed. */
+  handover?: {
+    sealedAt: number;
+    /** The titles of earlier steps that nobody has attested. */
+    unattested: string[];
+    /** The reverse tasks that the bot gave a start position. */
+    positioned: string[];
+    /** Traffic has been cleared to switch, so the target may take writes. */
+    cleared: boolean;
+  };
 }
 
 /** All that the gates judge: one fresh set of snapshots, and what they are compared with. */

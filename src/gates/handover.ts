@@ -1,7 +1,8 @@
 import { phaseInWords } from '../dms/phase.ts';
+import { sum } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { isAtRest, isRunning } from '../dms/task.ts';
-import { some } from '../dms/units.ts';
+import { plural, some } from '../dms/units.ts';
 import { contradiction, drainMetrics } from './drained.ts';
 import { type Evidence, FIRM, type Freeze, fail, type Gate, replicators, withPart } from './gate.ts';
 import { hasMoved } from './quiet.ts';
@@ -37,23 +38,23 @@ function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handove
   ];
 }
 
-function reverseIsOn(snapshot: Snapshot, { positioned }: Handover, forwardStop: number) {
+function reverseIsOn(snapshot: Snapshot, { positioned, cleared }: Handover, forwardStop: number) {
   const { task } = snapshot;
   if (!isRunning(task)) {
     const action = 'Start it from a position after the forward stop, or sign for having no way back by waiving G13.';
     return fail(snapshot, 'reverse-not-running', `is ${phaseInWords(task)}`, action);
   }
   const began = positioned.includes(task.arn) ? task.startedAt : (task.freshStartedAt ?? task.startedAt);
-  return (
-    (began ?? 0) < forwardStop &&
-    fail(
-      snapshot,
-      'reverse-replays',
-      "runs from before the forward stop, and replays the forward tasks' writes onto the old source",
-      `\`stop ${task.name}\` now.`,
-      FIRM,
-    )
-  );
+  if ((began ?? 0) < forwardStop) {
+    const problem = "runs from before the forward stop, and replays the forward tasks' writes onto the old source";
+    return fail(snapshot, 'reverse-replays', problem, `\`stop ${task.name}\` now.`, FIRM);
+  }
+  // DMS does not show the position that a person gave, but an early one gives itself away.
+  const changes = sum((snapshot.tables.value ?? []).map((table) => table.changes));
+  const action =
+    'Its position is too early, or something writes to the target. Waive G13 if they are from a trial run.';
+  const problem = `has counted ${plural(changes, 'change')} before the switch`;
+  return !cleared && changes > 0 && fail(snapshot, 'reverse-early', problem, action, { marks: { changes } });
 }
 
 export const lastStop = (snapshots: Snapshot[]): number =>

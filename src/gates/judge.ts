@@ -1,5 +1,4 @@
 import type { GateId, Marks, Waiver } from '../dms/cutover.ts';
-import { directionParts } from '../dms/direction.ts';
 import type { MetricName } from '../dms/metrics.ts';
 import type { PartName } from '../dms/snapshot.ts';
 import { present } from '../view/view.ts';
@@ -38,7 +37,7 @@ export const gateOf = (id: GateId): Gate | undefined =>
 
 export function needsOf(gates: Gate[]): { parts: PartName[]; metrics: MetricName[] } {
   return {
-    parts: [...new Set([...directionParts, ...gates.flatMap(({ parts }) => parts)])],
+    parts: [...new Set(gates.flatMap(({ parts }) => parts))],
     metrics: [...new Set(gates.flatMap(({ metrics = [] }) => metrics))],
   };
 }

@@ -49,11 +49,13 @@ export const marker: Gate = {
   check(evidence) {
     const { freeze, limits } = evidence;
     const obstacles = markerObstacles(evidence);
-    if (obstacles.length > 0) return obstacles;
     if (!freeze?.marker?.seen)
-      return [unknown(undefined, 'marker-unattested', 'Nobody has attested the markers', 'Write and read them.', FIRM)];
+      return [
+        ...obstacles,
+        unknown(undefined, 'marker-unattested', 'Nobody has attested the markers', 'Write and read them.', FIRM),
+      ];
     const { before } = freeze.marker;
-    return replicators(evidence).map((snapshot) => {
+    const unproven = replicators(evidence).map((snapshot) => {
       const earlier = before[snapshot.task.arn];
       const action = 'Find the writer and stop it; then it takes a new marker.';
       const captured = (countersOf(snapshot, limits.markerTable)?.markers ?? 0) > (earlier?.markers ?? Infinity);
@@ -70,5 +72,6 @@ export const marker: Gate = {
           ))
       );
     });
+    return [...obstacles, ...unproven];
   },
 };

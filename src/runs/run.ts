@@ -191,6 +191,9 @@ export const stepOf = (run: Run, kind: Action['kind']): Step | undefined =>
 export const outcomeOf = (run: Run, kind: Action['kind'], arn: string): Outcome | undefined =>
   stepOf(run, kind)?.outcomes[arn];
 
+/** A plain stop: leaving its tasks stopped is the point. */
+export const staysStopped = (run: Run): boolean => run.isStop && !stepOf(run, 'resume');
+
 export const hasResult = (steps: Step[], kind: Action['kind'], result: Outcome['result']): boolean =>
   outcomesOf(steps.filter(({ action }) => action.kind === kind)).some((outcome) => outcome.result === result);
 

@@ -105,6 +105,7 @@ export function auditEntry(run: Run) {
       name: task.name,
       arn: task.arn,
       changed: changed.includes(task),
+      settings: task.change?.settings ?? task.change?.endpoint,
       lastSeen: task.seen.words,
     })),
     changes: changed.length > 0 ? run.preview.changes.map(({ name, from, to }) => ({ name, from, to })) : [],

@@ -21,7 +21,7 @@ import {
   positions,
   type Run,
   type RunTask,
-  stepOf,
+  staysStopped,
   WHOLE,
 } from './run.ts';
 import { type Move, STALE_FOR } from './step-kind.ts';
@@ -42,8 +42,6 @@ export function end(run: Run, state: Run['state'], now: number, note?: string, a
   Object.assign(run, { state, note });
   run.events.push({ at: now, what: 'ended', text: [state, note].filter(Boolean).join(': '), announce });
 }
-
-const staysStopped = (run: Run) => run.isStop && !stepOf(run, 'resume');
 
 /** Tasks that were running before, are not now, and that nobody asked to leave stopped. */
 export const leftStopped = (run: Run): RunTask[] =>

@@ -8,7 +8,7 @@ test('a change to a whole migration, its undo, a reload and the audit all fit a 
   await click('Set 2 settings on 2 tasks?', 'Approve');
   await see('set-many-done', 'Set 2 settings on 2 tasks: done');
   await click('Set 2 settings on 2 tasks: done', 'Undo');
-  await see('undo-preview', 'Undoes');
+  await see('undo-preview', 'Undo: Set 2 settings');
   await type('reload orders-1');
   await see('reload-preview', 'Reload 2 tables of orders-1?');
   await type('stop events-1 for 2h');

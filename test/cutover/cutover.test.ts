@@ -112,7 +112,7 @@ describe('the drain is not fooled', () => {
     await rig.walkTo('writes frozen');
     await rig.freeze();
     spoil(rig);
-    await rig.wait(360, 60);
+    await rig.wait(360, 120);
     expect(rig.words()).toMatch(new RegExp(`(fail|unknown): [^·]*\\b${gate} `));
     expect(rig.writes()).toEqual([]);
   });
@@ -229,6 +229,15 @@ describe('the handover is not fooled', () => {
     await rig.wait(10, 5);
     expect(rig.words()).toContain('NO-GO');
     expect(rig.offers('Done')).toBe(false);
+  });
+
+  test('a reverse task that counts changes before the switch blocks it', async () => {
+    const rig = await startCutover();
+    await rig.walkTo('triggers on');
+    rig.write(rig.back, 7);
+    await rig.done('triggers on');
+    await rig.until('orders-back has counted 7 changes before the switch');
+    expect(rig.words()).toContain('NO-GO');
   });
 
   test("from PostgreSQL the reverse task is a person's step, and a resume from its old checkpoint blocks", async () => {

@@ -51,7 +51,7 @@ function holdSleepers(sleepers) {
       ...server,
       async idle() {
         while ((await store.list('job/')).length > sleepers.size)
-          await new Promise((resolve) => setTimeout(resolve, 1));
+          await new Promise((resolve) => setTimeout(resolve, 5));
       },
       async close() {
         // A worker that is asleep would keep `close` waiting, so it is left as a killed one would be.

@@ -30,6 +30,11 @@ test.each([
   expect(() => withRunbook(steps)).toThrow(message);
 });
 
+test("a misspelt name of a migration's runbook is reported at start-up", () => {
+  const config = 'migrations:\n  orders:\n    channel: C012\n    tasks: [a]\n    cutover: { runbook: mysqll }';
+  expect(() => parseConfig(config, 'dmsbot.yml')).toThrow(/cutover.runbook: .*Did you mean `mysql`\? \(line 5\)/);
+});
+
 test('the built-in runbooks, and the one in the manual, keep the rules that a team must keep', () => {
   expect(builtIn.flatMap(({ steps }) => orderMistakes(steps))).toEqual([]);
   const [, example] = /```yaml\n(.*?)```/s.exec(readFileSync('docs/runbooks.md', 'utf8'));

@@ -55,14 +55,13 @@ test('a stop during a load takes one operator and the name; the resume takes two
   expect(wordsOf(await click(await type('resume orders-1'), 'Approve', ASKER))).toMatch(/two people/);
 });
 
-test('a load that began after the preview is not interrupted without a second person', async () => {
+test('a load that began after the preview is not interrupted', async () => {
   const { world, type, click, writes } = await startBot();
   const task = world.addTask({ name: 'orders-1', tables: half });
   const change = await type('set orders-1 MemoryLimitTotal=2048');
   task.is.tables[1].state = 'Table is being reloaded';
   await click(change, 'Approve', ASKER);
-  expect(change.text).toMatch(/unfinished tables that the preview did not show/);
-  expect(wordsOf(await click(change, 'Done', ASKER))).toMatch(/two people/);
+  expect(wordsOf(change)).toMatch(/failed.*needs a new preview. 1 unfinished table/s);
   expect(writes()).toEqual([]);
 });
 

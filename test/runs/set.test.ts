@@ -139,10 +139,8 @@ test('when a change of prep mode fails, tables do not load under the old one una
   aws.faults.push({ on: 'ModifyReplicationTask', kind: 'deny' });
   const change = await type('set orders-1 TargetTablePrepMode=DO_NOTHING');
   await click(change, 'Approve');
-  expect(wordsOf(change)).toMatch(/another prep mode.*DROP_AND_CREATE/s);
+  expect(wordsOf(change)).toMatch(/orders-1 is NOT RUNNING.*more than was approved.*DROP_AND_CREATE/s);
   expect(writes()).not.toContain('resume-processing');
-  await click(change, 'Cancel');
-  expect(change.text).toMatch(/orders-1 is NOT RUNNING/);
 });
 
 async function sharing(described = {}, options = { endpointChanges: true }) {
@@ -229,12 +227,11 @@ test('a migration is changed with one approval, less its reverse task, with a re
   expect(tasks.map(({ is }) => is.settings.FullLoadSettings.CommitRate).sort()).toEqual([10_000, 20_000, 20_000]);
 });
 
-test('a task that waits for a person keeps no other stopped', async () => {
+test('a slow task keeps no other stopped', async () => {
   const { world, type, click } = await startBot();
-  const [held, free] = [1, 2].map((n) => world.addTask({ name: `orders-${n}`, tables: half }));
-  const change = await type('set orders-* CommitRate=20k');
-  held.is.tables[1].state = 'Table is being reloaded';
-  await click(change, 'Approve');
-  expect(change.text).toMatch(/orders-1 has unfinished tables/);
-  expect(free).toMatchObject({ status: 'running', is: { settings: { FullLoadSettings: { CommitRate: 20_000 } } } });
+  const [slow, quick] = [1, 2].map((n) => world.addTask({ name: `orders-${n}` }));
+  slow.transition = 50_000;
+  await click(await type('set orders-* CommitRate=20k'), 'Approve');
+  expect(quick.dates.start - quick.dates.stop).toBeLessThan(slow.transition);
+  expect(slow.status).toBe('running');
 });

@@ -161,7 +161,9 @@ export const settingRisks: Check<Input>[] = [
         'ApplyErrorUpdatePolicy',
       ].filter((name) => SKIPS.includes(String(inForce(settings, name))));
       return [
-        movesData(settings) && lenient.length > 0 && at('ErrorBehavior', `${lenient.join(', ')}: log or ignore.`),
+        movesData(settings) &&
+          lenient.length > 0 &&
+          at('ErrorBehavior', `Set to log or ignore: ${lenient.join(', ')}.`),
       ];
     },
   },

@@ -10,7 +10,8 @@ export const fullLoadTooFewSlots: Rule = {
   about: "Every slot is in use, as many tables again are queued, and the instance's CPU is at 70% or less.",
   check({ load, level, source, target, memoryLow }) {
     const cpu = level('instanceCpu') ?? level('capacityUsed');
-    if (!load?.settled || !load.slots || !load.rate || cpu === undefined || cpu > IDLE_CPU_PERCENT) return undefined;
+    if (!load?.settled || !load.slots || load.rate === 0 || cpu === undefined || cpu > IDLE_CPU_PERCENT)
+      return undefined;
     const { slots, queued, active, slotsInUse } = load;
     if (slots >= MOST_SLOTS || slotsInUse < slots || queued < slots || active.some(({ segments }) => segments >= slots))
       return undefined;

@@ -26,11 +26,12 @@ const questionFor = ({ outcome }: WholeLook, button: string, title: string, risk
 });
 
 /** G10 and G11, or their twins in a rollback. */
-function measure(look: WholeLook, stage: 'drain' | 'drain-back', { evidence, waivers }: Sight) {
+function measure(look: WholeLook, stage: 'drain' | 'drain-back', { evidence, waivers, paidAt }: Sight) {
   const gates = judge(stages[stage], evidence, waivers);
   return {
     board: toBoard(gates, evidence.now),
     probes: probeOf(gates),
+    paidAt,
     clicks: look.outcome.answers.length,
     counters: track(memoOf(look.outcome).counters, evidence.forward, evidence.limits.markerTable),
   };

@@ -1,5 +1,5 @@
 import { type CutoverConfig, defaultCutover } from '../../dms/cutover.ts';
-import { type Direction, directions } from '../../dms/direction.ts';
+import { type Direction, directionParts, directions } from '../../dms/direction.ts';
 import { type Migration, matcher, ownedBy } from '../../dms/migration.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
 import { FRESH_FOR, TREND_WINDOW } from '../../dms/thresholds.ts';
@@ -52,7 +52,8 @@ export async function gather(edges: Edges, group: Group, gates: Gate[], only?: S
   const { dms, clock, store } = edges;
   const { migration, tasks, pinned } = group;
   const limits = migration?.cutover ?? defaultCutover;
-  const { parts, metrics } = needsOf(gates);
+  const { parts: judged, metrics } = needsOf(gates);
+  const parts = only ? judged : [...directionParts, ...judged];
   const book = store && cutoverBook(store);
   const isRead = ({ arn }: { arn: string }) => only?.has(arn) ?? true;
 

@@ -14,18 +14,14 @@ export const notMeasured = (...gates: Gate[]): Board['gates'] =>
   gates.map(({ id, name }) => ({ id, name, result: 'not measured' }));
 
 /** A rehearsal stops nothing, so there is no handover to judge. */
-function judged(
-  look: WholeLook,
-  stage: Stage,
-  { evidence, waivers }: Sight,
-): Pick<Memo, 'clicks' | 'probes'> & { board: Board } {
+function judged(look: WholeLook, stage: Stage, { evidence, waivers, paidAt }: Sight): Partial<Memo> & { board: Board } {
   const skipped = isRehearsal(look.run) && stage === 'handover';
   const gates = skipped
     ? judge(stages.handover.slice(0, -1), { ...evidence, freeze: undefined }, waivers)
     : judge(stages[stage], evidence, waivers);
   const board = toBoard(gates, evidence.now);
   if (skipped) board.gates.push(...notMeasured(handover));
-  return { board, probes: probeOf(gates), clicks: look.outcome.answers.length };
+  return { board, probes: probeOf(gates), clicks: look.outcome.answers.length, paidAt };
 }
 
 export const blockedBy = (board: Board): string => `blocked by ${blockedGates(board).join(', ')}`;

@@ -5,15 +5,17 @@ import { track } from '../../gates/counters.ts';
 import type { Evidence, Gate } from '../../gates/gate.ts';
 import { gateOf, type Judged, judge } from '../../gates/judge.ts';
 import { present } from '../../view/view.ts';
-import { type Outcome, type Question, type Run, stepOf } from '../run.ts';
+import { type Outcome, type Question, type Run, stepOf, WHOLE } from '../run.ts';
 import type { Surroundings, WholeLook, WholeMove } from '../step-kind.ts';
 import { type Group, gather, groupOf } from './evidence.ts';
 import { freezeOf, isRehearsal, memoOf, pinnedArns } from './progress.ts';
 import type { Memo } from './record.ts';
 
-/** A full look makes a call for each task and about this many more. DMS refills its allowance at four a second. */
+/** A full look makes a call for each task, and about this many more. */
 const SHARED_CALLS = 8;
+/** DMS allows a burst of 100 calls and four a second. Probes take one a second, and the console needs some. */
 const TIME_A_CALL = 400;
+const BURST = 50 * TIME_A_CALL;
 /** While something blocks, the probes see it clear, and a full look only keeps the message true. */
 const WHILE_BLOCKED = 15 * SECOND;
 /** After this long on one step, and past the abort-by time, the tick is often enough. */
@@ -22,13 +24,21 @@ const CLOSE_WATCH = 15 * MINUTE;
 export interface Sight {
   evidence: Evidence;
   waivers: Waiver[];
+  /** When the allowance will have made up for this look. */
+  paidAt?: number;
 }
 
 /** The evidence as this Run must judge it: against its pinned tasks, and with all that has happened since the freeze. */
 export async function sightOf(edges: Surroundings, run: Run, gates: Gate[], only?: Set<string>): Promise<Sight> {
   const migration = edges.config.migrations.find(({ name }) => name === run.migration);
   if (!migration) throw new Error(`The config no longer has a migration named ${run.migration}.`);
-  const group: Group = { ...(await groupOf(edges.dms, migration)), pinned: run.cutover?.pinned };
+  const { pinned = [] } = run.cutover ?? {};
+  // Only G1 looks for tasks that are new, which takes listing the whole account.
+  const arns = only && !gates.some(({ id }) => id === 'G1') ? pinned.map(({ arn }) => arn) : undefined;
+  const listed = arns
+    ? { ...(await edges.dms.listTasks(migration.account, arns)), migration, patterns: [] }
+    : await groupOf(edges.dms, migration);
+  const group: Group = { ...listed, pinned };
   if (group.tasks.length === 0 && group.unknown.length > 0) throw new Error(group.unknown.join(' '));
   const { evidence, waivers } = await gather(edges, group, gates, only);
 
@@ -74,11 +84,16 @@ export async function inspectGates(
   gates: Gate[],
 ): Promise<Sight | undefined> {
   const { board, clicks, probes } = memoOf(outcome);
-  const allowed = (run.tasks.length + SHARED_CALLS) * TIME_A_CALL;
-  const isRecent = board && edges.clock.now() - board.at < Math.max(allowed, probes.length > 0 ? WHILE_BLOCKED : 0);
+  const { clock } = edges;
+  const cost = (run.tasks.length + SHARED_CALLS) * TIME_A_CALL;
+  const isRecent = board && clock.now() - board.at < Math.max(cost, probes.length > 0 ? WHILE_BLOCKED : 0);
   const mayRest = isRecent && run.state === 'acting' && clicks === outcome?.answers.length;
   if (mayRest && (probes.length === 0 || (await areUnchanged(edges, run, probes)))) return undefined;
-  return sightOf(edges, run, gates);
+
+  // A throttled call would read as unknown, and block the very gate that it came to see.
+  const owedUntil = Math.max(clock.now(), ...run.steps.map(({ outcomes }) => memoOf(outcomes[WHOLE]).paidAt));
+  if (owedUntil - clock.now() > BURST) await clock.sleep(owedUntil - clock.now() - BURST);
+  return { ...(await sightOf(edges, run, gates)), paidAt: owedUntil + cost };
 }
 
 /** The click that has not been judged yet. */

@@ -43,6 +43,9 @@ export function freezeOf(run: Run): Freeze | undefined {
   if (at === undefined) return undefined;
   const { counters, marker } = memoOf((stepOf(run, 'drain') ?? stepOf(run, 'drain-back'))?.outcomes[WHOLE]);
   const sealed = sealedAt(run);
+  const isCleared = run.steps.some(
+    (step) => step.action.kind === 'gates' && step.action.stage === 'handover' && isDone(step),
+  );
   const unattested = run.steps
     .slice(0, run.cursor)
     .flatMap((step) => (step.action.kind === 'attest' && !isDone(step) ? [step.action.title] : []));
@@ -53,7 +56,7 @@ export function freezeOf(run: Run): Freeze | undefined {
     at,
     counters,
     marker,
-    handover: sealed === undefined ? undefined : { sealedAt: sealed, unattested, positioned },
+    handover: sealed === undefined ? undefined : { sealedAt: sealed, unattested, positioned, cleared: isCleared },
   };
 }
 

@@ -71,6 +71,8 @@ export const memoSchema = z.object({
   board: boardSchema.optional(),
   /** The number of clicks that have been judged. */
   clicks: z.number().default(0),
+  /** When DMS's API allowance will have made up for the looks so far. */
+  paidAt: time.default(0),
   /** The blockers to watch between full looks. */
   probes: z.array(z.object({ gate: z.enum(gateIds), id: z.string(), arn: z.string().optional() })).default([]),
   counters: counters.default({}),

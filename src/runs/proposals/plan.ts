@@ -4,8 +4,10 @@ import { Refusal } from '../../dms/refusal.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
 import { isRunning } from '../../dms/task.ts';
 import { plural, some } from '../../dms/units.ts';
+import { present } from '../../view/view.ts';
 import { fingerprint, sighting } from '../fingerprint.ts';
 import { prepMode } from '../hazards.ts';
+import { mostTimeLeft } from '../planned-stops.ts';
 import type { Action, Run, RunTask, Step } from '../run.ts';
 import { isPlainStop, type Proposal, type Request } from './proposal.ts';
 
@@ -54,55 +56,64 @@ function merged(parts: PlanPart[], list: 'steps' | 'onAbort'): PlannedStep[] {
   return steps;
 }
 
-/** Each distinct item once, with the names of the tasks that have it, unless they all do. */
-function shared<T>(parts: PlanPart[], itemsOf: (proposal: Proposal) => T[] | undefined): { item: T; only?: string }[] {
-  const groups = new Map<string, { item: T; names: string[] }>();
+const MOST_VARIANTS = 4;
+
+/**
+ * Items that have the same `key` become one. Where tasks differ in their `value`, or only some have the item, each
+ * value is followed by the names of those that have it.
+ */
+function grouped<T>(
+  parts: PlanPart[],
+  itemsOf: (proposal: Proposal) => T[] | undefined,
+  key: (item: T) => unknown,
+  value: (item: T) => string,
+) {
+  const groups = new Map<string, { item: T; names: Map<string, string[]> }>();
   for (const { snapshot, proposal } of parts) {
     for (const item of itemsOf(proposal) ?? []) {
-      const key = JSON.stringify(item);
-      groups.set(key, { item, names: [...(groups.get(key)?.names ?? []), snapshot.task.name] });
+      const id = JSON.stringify(key(item));
+      const names = groups.get(id)?.names ?? new Map<string, string[]>();
+      groups.set(id, { item, names: names.set(value(item), [...(names.get(value(item)) ?? []), snapshot.task.name]) });
     }
   }
-  return [...groups.values()].map(({ item, names }) => ({
-    item,
-    only: names.length < parts.length ? some(names, 3) : undefined,
-  }));
+  return [...groups.values()].map(({ item, names }) => {
+    const variants = [...names].map(([text, having]) =>
+      having.length === parts.length || having.every((name) => text.includes(name))
+        ? text
+        : `${text} (${some(having, 3)})`,
+    );
+    return { item, text: some(variants, MOST_VARIANTS) };
+  });
 }
 
-function previewOf(
-  { parts, risks = [], changes = [], facts = [], confirmWith }: Plan,
-  migration: Migration,
-): Run['preview'] {
+function previewOf(plan: Plan, migration: Migration): Run['preview'] {
+  const { risks = [], changes = [], facts = [], confirmWith } = plan;
+  // If the facts have to be cut, the task with the least time to spare is still among them.
+  const timeLeft = ({ snapshot }: PlanPart) => mostTimeLeft(snapshot, migration.logRetention);
+  const parts = plan.parts.toSorted((a, b) => timeLeft(a) - timeLeft(b) || 0);
   const toType = parts.flatMap(({ proposal }) => proposal.confirmWith ?? []);
-  const byLabel = new Map<string, string[]>();
-  for (const { item, only } of shared(parts, (proposal) => proposal.facts))
-    byLabel.set(item[0], [...(byLabel.get(item[0]) ?? []), only ? `${item[1]} (${only})` : item[1]]);
-  const names: [string, string][] =
-    parts.length > 1
-      ? [
-          [
-            'Tasks',
-            some(
-              parts.map(({ snapshot }) => snapshot.task.name),
-              MOST_TASKS,
-            ),
-          ],
-        ]
-      : [];
+  const names = plan.parts.map(({ snapshot }) => snapshot.task.name);
   return {
-    risks: [
-      ...risks,
-      ...shared(parts, (proposal) => proposal.risks).map(({ item, only }) =>
-        !only || item.includes(only) ? item : `${only}: ${item}`,
-      ),
-    ],
+    risks: [...risks, ...grouped(parts, (proposal) => proposal.risks, String, String).map(({ text }) => text)],
     changes: [
       ...changes,
-      ...shared(parts, (proposal) => proposal.changes).map(({ item, only }) =>
-        only ? { ...item, name: `${item.name} (${only})` } : item,
-      ),
+      ...grouped(
+        parts,
+        (proposal) => proposal.changes,
+        ({ name, to }) => [name, to],
+        ({ from }) => from,
+      ).map(({ item, text }) => ({ ...item, from: text })),
     ],
-    facts: [...names, ...facts, ...[...byLabel].map(([label, values]): [string, string] => [label, values.join('; ')])],
+    facts: present<[string, string]>([
+      names.length > 1 && ['Tasks', names.join(', ')],
+      ...facts,
+      ...grouped(
+        parts,
+        (proposal) => proposal.facts,
+        ([label]) => label,
+        ([, value]) => value,
+      ).map(({ item: [label], text }): [string, string] => [label, text]),
+    ]),
     confirmWith: confirmWith ?? (toType.length > 1 ? migration.name : toType[0]),
   };
 }

@@ -120,8 +120,11 @@ function proposeAdoption(snapshot: Snapshot, migration: Migration, flagsOff: str
       facts: [...(resume.facts ?? []), ...warning],
     };
   }
+  const mayLoad = stop ? tablesToLoad(snapshot) : [];
   return {
     title,
+    mayLoad,
+    risks: loadsSomething(mayLoad) ? [reloadRisk(snapshot)] : [],
     steps: throughStops(stop ?? 1),
     facts: [['Now', `${phaseInWords(task)}; nothing is sent until a Done`], ...warning],
   };

@@ -4,7 +4,7 @@ import { isAtRest, isRunning } from '../../dms/task.ts';
 import { timeAndDay } from '../../dms/times.ts';
 import { digest } from '../../records.ts';
 import { loadsSomething, prepMode, reloadRisk, tablesToLoad, wasApproved } from '../hazards.ts';
-import { outcomeOf } from '../run.ts';
+import { outcomeOf, staysStopped } from '../run.ts';
 import { type ActionOf, ask, isAwaited, type Look, type Move, mayBeStale, type StepKind } from '../step-kind.ts';
 
 /**
@@ -18,19 +18,22 @@ export function unapprovedLoad(look: Look, call: 'stop' | 'start'): Move | undef
   const isOtherMode = call === 'start' && loadsSomething(loads) && mode !== subject.prepMode;
   if (wasApproved(loads, subject) && !isOtherMode) return undefined;
 
+  if (staysStopped(run)) {
+    return ask(look, {
+      key: `load-${digest(loads)}`,
+      title: `${subject.name} has unfinished tables that the preview did not show`,
+      lines: [reloadRisk(snapshot, loads)],
+      button: 'stop anyway',
+      risky: true,
+    });
+  }
   const [blind] = unseen(snapshot, ['tables', 'settings']);
-  const isUrgent = call === 'stop' && run.isStop;
-  if (blind && !isUrgent && !look.outcome.question && mayBeStale(look))
-    return { do: 'poll', note: `cannot see: ${blind}` };
-  return ask(look, {
-    key: `load-${digest([loads, mode])}`,
-    title: wasApproved(loads, subject)
-      ? `${subject.name} would load tables under another prep mode than the preview showed`
-      : `${subject.name} has unfinished tables that the preview did not show`,
-    lines: [reloadRisk(snapshot, loads)],
-    button: call === 'stop' ? 'stop anyway' : 'load them',
-    risky: true,
-  });
+  if (blind && mayBeStale(look)) return { do: 'poll', note: `cannot see: ${blind}` };
+  // A Done would not do here: only a preview checks that no other task writes those tables.
+  return {
+    do: 'fail',
+    note: `That is more than was approved, so it needs a new preview. ${reloadRisk(snapshot, loads)}`,
+  };
 }
 
 /** Its memo is DMS's time of the stop that it made. */

@@ -1,0 +1,50 @@
+// `dmsbot ready` on 40 tasks at 50 ms an AWS call, beside asking about one task after another.
+import { realSystem } from '../handlers/system.ts';
+import { main } from '../handlers/terminal.ts';
+import { jumpingClock, MINUTE } from '../sandbox/clocks.ts';
+import { startSandbox } from '../sandbox/sandbox.ts';
+import { reportRatio, sideBySide, timed } from './measure.ts';
+
+const TASKS = 40;
+const INSTANCES = 4;
+const BURST = 100;
+
+const clock = jumpingClock(Date.UTC(2027, 0, 4));
+const sandbox = await startSandbox(clock, 'migrations: { orders: { channel: C012, tasks: ["orders-*"] } }');
+const world = sandbox.aws.world();
+const names = Array.from({ length: TASKS }, (_, index) => `orders-${index + 1}`);
+for (const [index, name] of names.entries()) {
+  const tables = Array.from({ length: 50 }, (_, table) => ({ name: `t${table}`, rows: 1000 }));
+  const settings = { ValidationSettings: { EnableValidation: true } };
+  world.addTask({
+    name,
+    tables,
+    settings,
+    instance: world.instance(`dms-${index % INSTANCES}`),
+    rates: { changes: 20 },
+  });
+}
+clock.skip(40 * MINUTE);
+world.sync();
+sandbox.aws.delay = 50;
+
+async function ready(word: string): Promise<void> {
+  const said: string[] = [];
+  const print = (text: string) => void said.push(text);
+  const terminal = { ...realSystem, clock, print, printError: print, colour: false, onStop() {} };
+  if ((await main(['ready', word], { ...terminal, whileWaiting: (work) => work })) !== 0) throw new Error(said.join());
+}
+
+await ready('orders');
+const calls = sandbox.aws.calls.filter(({ action }) => action.startsWith('dms:')).length;
+const times = await sideBySide(
+  3,
+  () => timed(() => ready('orders')),
+  () =>
+    timed(async () => {
+      for (const name of names) await ready(name);
+    }),
+);
+reportRatio(`ready, ${TASKS} tasks`, 'one task after another', times, 1 / 5);
+console.log(`It makes ${calls} DMS calls (the burst allowance is ${BURST}: ${calls <= BURST ? 'met' : 'MISSED'})`);
+await sandbox.close();
