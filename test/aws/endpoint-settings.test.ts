@@ -10,6 +10,7 @@ test('reads catalogued settings from attributes and typed members', () => {
   };
   expect(readEndpointSettings(raw, 'source', 'oracle')).toEqual({
     settings: { useLogminerReader: false, useBfile: true, parallelASMReadThreads: 6 },
+    besideSecret: expect.arrayContaining(['useLogminerReader', 'useBfile']),
     usesAsm: true,
     skipsForeignKeys: false,
   });

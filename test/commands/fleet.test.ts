@@ -44,11 +44,11 @@ test.for(['http', 'socket'])("a mention in a thread knows the thread's task, ove
   world.addTask({ name: 'orders-10', rates: { changes: 4000 } });
   skip(20);
   const thread = await type('settings orders-1');
-  const ask = (...words) =>
-    slack
-      .mention(ASKER, thread, ...words)
-      .then(idle)
-      .then(() => slack.messages.findLast(({ text }) => /orders-1|workspace/.test(text)));
+  async function ask(...words) {
+    const before = slack.messages.length;
+    await slack.mention(ASKER, thread, ...words).then(idle);
+    return slack.messages.slice(before).find(({ user }) => user !== ASKER);
+  }
   expect(await ask('why is it slow?')).toMatchObject({
     threadTs: thread.ts,
     text: expect.stringMatching(/orders-1 is healthy/),

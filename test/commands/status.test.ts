@@ -85,7 +85,7 @@ test('mistakes get a suggestion that only the asker sees', async () => {
     'why ordres-1': /Did you mean orders-1/,
     'set orders-1 BatchApply=true': /Did you mean BatchApplyEnabled/,
     'stop 1': /needs a task's full name/,
-    'start orders-1 now': /Type \/dms start <task> \[two-stop\]/,
+    'start orders-1 now': /Type \/dms start <task \| glob \| migration> \[two-stop\]/,
     tables: /Which task\?\nIt could be orders-1, orders-2/,
     'approve x': /There is no command/,
   };

@@ -12,7 +12,6 @@ test.for([false, true])(
     const reload = await type('reload orders-1 t*');
     expect(wordsOf(reload)).toMatch(/Reload 23 tables of orders-1\?.*DROPS.*3 batches/s);
     await click(reload, 'Approve', ASKER);
-    await submit({ name: 'orders-1' });
     expect(wordsOf(slack.modals.at(-1).view)).toMatch(/two people/);
     await click(reload, 'Approve');
     await submit({ name: 'orders-1' });

@@ -11,7 +11,7 @@ const stores = {
     onTestFinished(store.close);
     return store;
   },
-  dynamodb: startDynamoDb,
+  dynamodb: () => startDynamoDb(),
 };
 
 describe.for(Object.keys(stores))('the %s store', (name) => {
