@@ -1,13 +1,17 @@
 import { stringify } from 'csv-stringify/sync';
 import { z } from 'zod';
 import { readDuration } from '../src/dms/times.ts';
-import { plural } from '../src/dms/units.ts';
+import { count, MB, plural } from '../src/dms/units.ts';
+import type { Listing } from '../src/runs/book.ts';
 import { type AuditEntry, auditEntry, auditLine } from '../src/runs/summaries.ts';
 import { buttons, list, note, view } from '../src/view/view.ts';
-import { concerns, runsHere } from './access.ts';
-import { channelCommand, typed } from './command.ts';
+import { type ChannelContext, channelCommand, typed } from './command.ts';
+import { concerns } from './find-runs.ts';
 
 const MOST_SHOWN = 8;
+const READ_AT_ONCE = 25;
+/** An export is built in the worker's memory. This is some ten thousand Runs of one task each. */
+const LARGEST_EXPORT = 20 * MB;
 
 const row = ({ tasks, changes, risks, events, ...entry }: AuditEntry) => ({
   ...entry,
@@ -24,11 +28,21 @@ const formats = new Map<string, (entries: AuditEntry[]) => string>([
     (entries) =>
       stringify(entries.map(row), { header: true, bom: true, escape_formulas: true, record_delimiter: 'windows' }),
   ],
-  ['json', (entries) => `${JSON.stringify(entries, undefined, 2)}\n`],
+  ['json', (entries) => `[\n${entries.map((entry) => JSON.stringify(entry)).join(',\n')}\n]\n`],
 ]);
 
 const formatOf = (word: string) => word.replace(/^-+/, '').toLowerCase();
 const isSubject = (word: string) => !formats.has(formatOf(word)) && readDuration(word) === undefined;
+
+async function entriesThatFit({ runs }: ChannelContext, listed: Listing[]): Promise<AuditEntry[]> {
+  const entries: AuditEntry[] = [];
+  for (let from = 0, size = 0; from < listed.length && size < LARGEST_EXPORT; from += READ_AT_ONCE) {
+    const batch = (await runs.read(listed.slice(from, from + READ_AT_ONCE))).map(auditEntry);
+    size += JSON.stringify(batch).length;
+    entries.push(...batch);
+  }
+  return entries;
+}
 
 export const audit = channelCommand({
   name: 'audit',
@@ -40,32 +54,36 @@ export const audit = channelCommand({
   args: z.array(z.string()).refine((words) => words.filter(isSubject).length <= 1),
   async run(words, context) {
     const since = context.clock.now() - (words.map(readDuration).find(Boolean) ?? Infinity);
-    const runs = runsHere(context, await context.runs.all())
-      .filter(concerns(words.find(isSubject)))
-      .filter(({ events }) => events.some(({ at }) => at >= since));
-    const entries = runs.map(auditEntry);
-    const data = { runs: entries };
-    if (runs.length === 0)
-      return { data, view: view('info', `No Run is on record${words.length > 0 ? ` for ${typed(words)}` : ''}`) };
+    const listed = (await context.runs.listed(context.request.channel))
+      .filter(({ closedAt = since }) => closedAt >= since)
+      .filter(concerns(words.find(isSubject)));
+    if (listed.length === 0) {
+      const verdict = `No Run is on record${words.length > 0 ? ` for ${typed(words)}` : ''}`;
+      return { data: { runs: [] }, view: view('info', verdict) };
+    }
 
-    const verdict = `${plural(runs.length, 'Run')} on record`;
+    const verdict = `${plural(listed.length, 'Run')} on record`;
     const [format, write] = [...formats].find(([name]) => words.map(formatOf).includes(name)) ?? [];
-    if (write)
+    if (write) {
+      const entries = await entriesThatFit(context, listed);
+      const cut = `The file is cut to the newest ${count(entries.length)}. Name a task to reach further back`;
       return {
-        data,
-        view: view('info', `${verdict}; the file is in the thread`, {
+        data: { runs: entries },
+        view: view('info', `${verdict}; the file is in the thread`, note(entries.length < listed.length && cut), {
           kind: 'file',
           name: `dmsbot-audit.${format}`,
           content: write(entries),
         }),
       };
+    }
+    const newest = await context.runs.read(listed.slice(0, MOST_SHOWN));
     return {
-      data,
+      data: { runs: newest.map(auditEntry) },
       view: view(
         'info',
         verdict,
-        list(...runs.slice(0, MOST_SHOWN).map(auditLine)),
-        note(runs.length > MOST_SHOWN && `The newest ${MOST_SHOWN}; an export has them all`),
+        list(...newest.map(auditLine)),
+        note(listed.length > MOST_SHOWN && `The newest ${MOST_SHOWN}; an export has them all`),
         buttons(
           ...[...formats.keys()].map((name) => ({
             label: `Export ${name.toUpperCase()}`,

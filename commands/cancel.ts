@@ -1,10 +1,11 @@
 import { z } from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
-import { hasEnded, isUnderWay } from '../src/runs/run.ts';
+import { isUnderWay } from '../src/runs/run.ts';
 import { openRunsView, whatCancelLeaves } from '../src/runs/summaries.ts';
 import { text, view } from '../src/view/view.ts';
-import { concerns, runsHere, runToMove } from './access.ts';
+import { runToMove } from './access.ts';
 import { channelCommand } from './command.ts';
+import { openRuns } from './find-runs.ts';
 
 export const cancel = channelCommand({
   name: 'cancel',
@@ -17,7 +18,7 @@ export const cancel = channelCommand({
   args: z.tuple([z.string().optional()]),
   async run([word], context) {
     const byId = word ? await context.runs.get(word) : undefined;
-    const open = runsHere(context, await context.runs.open()).filter((run) => !hasEnded(run) && concerns(word)(run));
+    const open = await openRuns(context, word);
     const [found, other] = byId ? [byId] : open;
     if (!found)
       throw new Refusal(`No Run is open${word ? ` on \`${word}\`` : ' here'}, so there is nothing to cancel.`);

@@ -1,10 +1,9 @@
 import { z } from 'zod';
 import { plural } from '../src/dms/units.ts';
-import { hasEnded } from '../src/runs/run.ts';
 import { openRunsView } from '../src/runs/summaries.ts';
 import { buttons, view } from '../src/view/view.ts';
-import { concerns, runsHere } from './access.ts';
 import { channelCommand } from './command.ts';
+import { openRuns } from './find-runs.ts';
 
 export const runs = channelCommand({
   name: 'runs',
@@ -14,7 +13,7 @@ export const runs = channelCommand({
   who: 'anyone',
   args: z.tuple([z.string().optional()]),
   async run([word], context) {
-    const open = runsHere(context, await context.runs.open()).filter((run) => !hasEnded(run) && concerns(word)(run));
+    const open = await openRuns(context, word);
     return {
       data: { runs: open.map(({ id, title, state }) => ({ id, title, state })) },
       view:

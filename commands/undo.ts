@@ -9,10 +9,11 @@ import { some } from '../src/dms/units.ts';
 import { digest } from '../src/records.ts';
 import { canonical } from '../src/runs/mappings-change.ts';
 import { proposeChange } from '../src/runs/proposals/set.ts';
-import { type Change, canUndo, changedTasks, type Run } from '../src/runs/run.ts';
-import { concerns, requireSoleOwner, runsHere, runToMove } from './access.ts';
+import { type Change, canUndo, changedTasks, isUnderWay, type Run, stepOf } from '../src/runs/run.ts';
+import { requireSoleOwner, runToMove } from './access.ts';
 import { lookAt, post, previewEndpoint } from './change.ts';
 import { type ChannelContext, channelCommand } from './command.ts';
+import { concerns } from './find-runs.ts';
 
 /** Putting back an old value would wipe out whatever someone has set since. */
 function refuseIfChangedSince(snapshot: Snapshot, { settings, mappings, endpoint }: Change): void {
@@ -32,15 +33,16 @@ function refuseIfChangedSince(snapshot: Snapshot, { settings, mappings, endpoint
 }
 
 async function runToUndo(context: ChannelContext, word: string | undefined): Promise<Run> {
-  const byId = word ? await context.runs.get(word) : undefined;
-  const found =
-    byId ??
-    runsHere(context, await context.runs.all())
-      .filter(canUndo)
-      .find(concerns(word));
-  if (!found || !canUndo(found))
-    throw new Refusal(`No \`set\` is on record${word ? ` for \`${word}\`` : ''}, so there is nothing to undo.`);
-  return runToMove(context, found.id);
+  const { runs, request } = context;
+  const listed = (await runs.listed(request.channel)).filter(({ sets }) => sets).filter(concerns(word));
+  for (const { id } of listed) {
+    const run = await runToMove(context, id);
+    if (canUndo(run)) return run;
+    // Going past it would undo an older change than the one that was meant.
+    if (isUnderWay(run) && !stepOf(run, 'first-start'))
+      throw new Refusal(`${run.title} is still under way. Cancel it, or undo it when it has ended.`);
+  }
+  throw new Refusal(`No \`set\` is on record${word ? ` for \`${word}\`` : ''}, so there is nothing to undo.`);
 }
 
 export const undo = channelCommand({

@@ -1,27 +1,62 @@
 import { z } from 'zod';
 import type { History } from '../dms/history.ts';
+import { Refusal } from '../dms/refusal.ts';
 import type { Task } from '../dms/task.ts';
 import { trailSchema } from '../dms/trail.ts';
+import { KB } from '../dms/units.ts';
 import type { Store } from '../ports.ts';
 import { blobs, records } from '../records.ts';
-import { hasBegun, hasEnded, hasWriteInFlight, isUnderWay, type Run, runSchema, stepOf } from './run.ts';
+import { pack, packed } from './packed.ts';
+import { canUndo, hasBegun, hasEnded, hasWriteInFlight, isUnderWay, type Run, runSchema, stepOf } from './run.ts';
 import { withRun } from './trail.ts';
 
 export type RunBook = ReturnType<typeof runBook>;
 
-/** A paused Run records no new intent, so a stop may take its lock as soon as its last write has settled. */
+/** As stored. It leaves three quarters of a DynamoDB item for what the Run goes on to record. */
+const LARGEST_DRAFT = 100 * KB;
+
+/** Enough to find a Run among a year of them without reading any. */
+const listingSchema = z.object({
+  id: z.string(),
+  migration: z.string(),
+  tasks: z.array(z.object({ name: z.string() })),
+  isCutover: z.boolean(),
+  /** It has changed settings, or may yet. */
+  sets: z.boolean(),
+  /** Its last event. Absent while it is open. */
+  closedAt: z.number().optional(),
+});
+
+export type Listing = z.infer<typeof listingSchema>;
+
+const listingOf = (run: Run): Listing => ({
+  id: run.id,
+  migration: run.migration,
+  tasks: run.tasks.map(({ name }) => ({ name })),
+  isCutover: Boolean(run.cutover),
+  sets: hasEnded(run) ? canUndo(run) : run.tasks.some(({ change }) => change),
+  closedAt: hasEnded(run) ? run.events.at(-1)?.at : undefined,
+});
+
+/** A paused Run records no new intent for that task, so a stop may take its lock once its last write has settled. */
 const givesWay = (holder: Run, to: Run, arn: string) =>
   hasEnded(holder) ||
-  (to.isStop && holder.tasks.some((task) => task.arn === arn && task.paused) && !hasWriteInFlight(holder));
+  (to.isStop && holder.tasks.some((task) => task.arn === arn && task.paused) && !hasWriteInFlight(holder, arn));
 
-/** Runs are kept for good, as the audit trail. A small index names those that still need a worker. */
+/** Runs are kept for good, as the audit trail. One index names those that still need a worker, another each channel's. */
 export function runBook(store: Store) {
-  const runs = records(store, 'run', runSchema);
-  const index = records(store, 'open-run', z.string());
+  const runs = records(packed(store), 'run', runSchema);
+  /** With `restsUntil`, the Run has ended, and has only a follow-up left. */
+  const index = records(store, 'open-run', z.object({ id: z.string(), restsUntil: z.number().optional() }));
+  const listings = records(store, 'channel-run', listingSchema);
   const locks = records(store, 'lock', z.string());
   const trails = records(store, 'trail', trailSchema.extend({ arn: z.string() }));
 
-  const open = async () => (await Promise.all((await index.list()).map(runs.get))).filter((run) => run !== undefined);
+  const read = async (named: { id: string }[]): Promise<Run[]> =>
+    (await Promise.all(named.map(({ id }) => runs.get(id)))).filter((run) => run !== undefined);
+  const awake = async (now: number) => read((await index.list()).filter(({ restsUntil = now }) => restsUntil <= now));
+  const open = () => awake(Infinity);
+  const list = (run: Run) => listings.update(`${run.channel}/${run.id}`, () => listingOf(run));
 
   async function unlock({ id, tasks }: Run): Promise<void> {
     await Promise.all(tasks.map(({ arn }) => locks.update(arn, (holder) => (holder === id ? undefined : holder))));
@@ -29,16 +64,25 @@ export function runBook(store: Store) {
 
   return {
     get: runs.get,
+    read,
     /** Oldest first. */
     all: () => runs.list(),
+    /** Newest first. */
+    listed: async (channel: string): Promise<Listing[]> => (await listings.list(`${channel}/`)).reverse(),
     open,
+    /** The open Runs, and those whose follow-up is due. */
+    awake,
     unlock,
     texts: blobs(store),
 
     /** A redelivered command has the same id, and finds its Run already here. */
     async add(run: Run): Promise<Run> {
-      await index.update(run.id, () => run.id);
-      return runs.update(run.id, (existing) => existing ?? run);
+      if (pack(JSON.stringify(run)).length > LARGEST_DRAFT)
+        throw new Refusal('That is more than one Run can hold. Name fewer tables or tasks at a time.');
+      await index.update(run.id, () => ({ id: run.id }));
+      const stored = await runs.update(run.id, (existing) => existing ?? run);
+      await list(stored);
+      return stored;
     },
 
     /** `edit` changes the Run in place. It runs again if another writer gets in first, and may throw to refuse. */
@@ -49,6 +93,7 @@ export function runBook(store: Store) {
         return run;
       }),
 
+    /** For a Run that has ended and been shown. It is not read again, but for its follow-ups. */
     async close(run: Run): Promise<void> {
       const touched = hasBegun(run) ? run.tasks : [];
       await Promise.all(
@@ -56,12 +101,17 @@ export function runBook(store: Store) {
           trails.update(task.arn, (trail) => ({ ...withRun(trail ?? {}, run, task), arn: task.arn })),
         ),
       );
-      await index.update(run.id, () => undefined);
+      await list(run);
+      const times = run.followUps.map(({ at }) => at);
+      await index.update(run.id, () => (times.length > 0 ? { id: run.id, restsUntil: Math.min(...times) } : undefined));
     },
 
     /** All or none, in ARN order, so that two Runs cannot each hold what the other needs. Gives the Run in the way. */
     async lock(run: Run): Promise<Run | undefined> {
-      for (const arn of run.tasks.map((task) => task.arn).sort()) {
+      const arns = run.tasks.map(({ arn }) => arn).sort();
+      // Every poll comes this way, and nearly always has them already.
+      const holders = await Promise.all(arns.map(locks.get));
+      for (const arn of arns.filter((_, place) => holders[place] !== run.id)) {
         let rival: Run | undefined;
         await locks.update(arn, async (holder) => {
           const other = holder && holder !== run.id ? await runs.get(holder) : undefined;

@@ -17,13 +17,16 @@ function requireSecondPerson(run: Run, user: string, risky: boolean): void {
 export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Queue; chat: Chat; clock: Clock }) {
   async function touch(id: string, edit: (run: Run, now: number) => void): Promise<Run> {
     const run = await book.change(id, (latest) => edit(latest, clock.now()));
-    await queue.send({ kind: 'run', id });
+    // The click has counted whatever becomes of this job, and the next tick sends another.
+    await queue.send({ kind: 'run', id }).catch(() => undefined);
     return run;
   }
 
   return {
     get: book.get,
     all: book.all,
+    listed: book.listed,
+    read: book.read,
     open: book.open,
     text: book.texts.get,
 

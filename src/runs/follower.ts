@@ -163,7 +163,7 @@ export async function follow(following: Following, id: string, timeLeft: () => n
       });
       if (before.lease) continue;
       // Only a pass that saw the Run ended has given up its locks.
-      if (hasEnded(run) && isShown(before) && before.followUps.length === 0) await book.close(before);
+      if (hasEnded(run) && isShown(before)) await book.close(before);
       return;
     }
   }

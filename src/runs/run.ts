@@ -208,9 +208,9 @@ export const canUndo = (run: Run): boolean =>
   hasEnded(run) && changedTasks(run).length > 0 && !stepOf(run, 'first-start');
 
 /** A write that DMS may yet act on. Until it has settled, nothing else may touch the task. */
-export const hasWriteInFlight = (run: Run): boolean =>
+export const hasWriteInFlight = (run: Run, arn: string): boolean =>
   run.state === 'acting' &&
-  outcomesOf(allSteps(run)).some(({ sent, result, question }) => sent && !result && !question);
+  allSteps(run).some(({ outcomes: { [arn]: outcome } }) => outcome?.sent && !outcome.result && !outcome.question);
 
 /** Whether a task, or the `WHOLE` Run, has left the plan for `onAbort`. */
 export function hasAborted(run: Run, owner: string): boolean {

@@ -1,0 +1,17 @@
+import { matcher } from '../src/dms/migration.ts';
+import type { Listing } from '../src/runs/book.ts';
+import { hasEnded, type Run } from '../src/runs/run.ts';
+import type { ChannelContext } from './command.ts';
+
+/** By the Run's id, a task's full name, a glob or a migration. Its tasks need no longer exist. */
+export function concerns(word: string | undefined): (run: Pick<Listing, 'id' | 'migration' | 'tasks'>) => boolean {
+  if (!word) return () => true;
+  const fits = matcher([word]);
+  return ({ id, migration, tasks }) => id === word || fits(migration) || tasks.some(({ name }) => fits(name));
+}
+
+/** This channel's previews and Runs under way, newest first. */
+export async function openRuns({ runs, request }: ChannelContext, word: string | undefined): Promise<Run[]> {
+  const here = (await runs.open()).filter((run) => run.channel === request.channel && !hasEnded(run));
+  return here.filter(concerns(word)).reverse();
+}
