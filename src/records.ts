@@ -75,5 +75,10 @@ export function blobs(store: Store) {
       if (digest(text) !== id) throw new Error(`Stored text ${id} is incomplete`);
       return text;
     },
+    /** Only for text that nothing else can have stored. */
+    async remove(id: string): Promise<void> {
+      const stored = await store.list(`blob/${id}/`);
+      await Promise.all(stored.map(({ key, revision }) => store.delete(key, revision)));
+    },
   };
 }

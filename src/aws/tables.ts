@@ -29,6 +29,7 @@ function toTable(raw: TableStatistics): Table {
     state: states[raw.TableState?.toLowerCase() ?? ''] ?? 'unknown',
     rows: raw.FullLoadRows ?? 0,
     changes: (raw.Inserts ?? 0) + (raw.Updates ?? 0) + (raw.Deletes ?? 0) + (raw.Ddls ?? 0),
+    ddls: raw.Ddls ?? 0,
     rewrites: (raw.Updates ?? 0) + (raw.Deletes ?? 0),
     loadStartedAt: raw.FullLoadStartTime?.getTime() || undefined,
     loadFinishedAt: raw.FullLoadEndTime?.getTime() || undefined,

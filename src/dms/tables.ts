@@ -11,6 +11,8 @@ export interface Table extends TableName {
   rows: number;
   /** Inserts, updates, deletes and DDL statements captured. */
   changes: number;
+  /** The DDL statements among them. */
+  ddls?: number;
   /** Those that the target must find a row for: updates and deletes. */
   rewrites?: number;
   loadStartedAt?: number;

@@ -6,7 +6,9 @@ import { httpEndpoint } from '../../sandbox/slack/server.ts';
 import { APP_TOKEN } from '../../sandbox/slack/workspace.ts';
 import { startDynamoDb } from './dynamodb.ts';
 
-const bundle = (name: string) => createRequire(import.meta.url)(`../../dist/lambda/${name}.cjs`);
+// Read now, because a sandbox clears every DMSBOT_ variable.
+const folder = process.env.DMSBOT_BUNDLES ?? '../../dist/lambda';
+const bundle = (name: string) => createRequire(import.meta.url)(`${folder}/${name}.cjs`);
 
 /** Plays API Gateway, SQS and EventBridge around the built bundles. */
 async function lambda({ aws, slack }: Sandbox, system: System, onEnd?: (close: () => void) => void) {
