@@ -32,10 +32,10 @@ export async function requireChanger(context: ChannelContext, migration: Migrati
 }
 
 /** Newest first. */
-async function runsOf({ runs }: ChannelContext, { name }: Migration, which: 'all' | 'open'): Promise<Run[]> {
-  const own = (await runs[which]()).filter(
-    (run) => run.migration === name && run.cutover && (hasBegun(run) || isUnderWay(run)),
-  );
+async function runsOf({ runs }: ChannelContext, { name, channel }: Migration, which: 'all' | 'open'): Promise<Run[]> {
+  const listed = which === 'all' && (await runs.listed(channel));
+  const found = await (listed ? runs.read(listed.filter(({ isCutover }) => isCutover)) : runs.open());
+  const own = found.filter((run) => run.migration === name && run.cutover && (hasBegun(run) || isUnderWay(run)));
   return own.sort((a, b) => (b.events[0]?.at ?? 0) - (a.events[0]?.at ?? 0));
 }
 

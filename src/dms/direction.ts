@@ -8,7 +8,7 @@ export type Direction = 'forward' | 'reverse' | 'validation-only';
 
 export const directionParts: PartName[] = ['settings', 'endpoints'];
 
-function areSwapped({ endpoints: { value: a } }: Snapshot, { endpoints: { value: b } }: Snapshot): boolean {
+export function areSwapped({ endpoints: { value: a } }: Snapshot, { endpoints: { value: b } }: Snapshot): boolean {
   return Boolean(
     a && b && sameDatabase(a.source, b.target) && sameDatabase(a.target, b.source) && !sameDatabase(a.source, a.target),
   );
