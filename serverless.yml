@@ -58,6 +58,8 @@ functions:
     environment:
       DMSBOT_TABLE: !Ref Table
       DMSBOT_ALARM_TOPIC: !Ref AlarmTopic
+      # The switch takes the writes out of the role, so the worker must know of it too.
+      DMSBOT_READ_ONLY: ${env:DMSBOT_READ_ONLY, 'false'}
     package:
       patterns: [dist/lambda/worker.cjs, dmsbot.yml]
     events:
@@ -200,6 +202,21 @@ resources:
         EvaluationPeriods: 1
         ComparisonOperator: GreaterThanThreshold
         Threshold: 0
+        TreatMissingData: notBreaching
+        AlarmActions: [!Ref AlarmTopic]
+    FrontDoorAlarm:
+      Type: AWS::CloudWatch::Alarm
+      Properties:
+        AlarmDescription: dmsbot is turning away commands and clicks. The log of its slack function says why.
+        Namespace: AWS/ApiGateway
+        MetricName: 5xx
+        Dimensions:
+          - { Name: ApiId, Value: !Ref HttpApi }
+        Statistic: Sum
+        Period: 300
+        EvaluationPeriods: 1
+        ComparisonOperator: GreaterThanOrEqualToThreshold
+        Threshold: 3
         TreatMissingData: notBreaching
         AlarmActions: [!Ref AlarmTopic]
     Table:

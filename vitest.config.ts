@@ -14,7 +14,15 @@ export default defineConfig({
           name: 'product',
           isolate: false,
           include: ['test/**/*.test.ts'],
-          exclude: ['test/{corpus,browser,databases,installed}/**'],
+          exclude: ['test/{corpus,browser,databases,deploy,installed}/**'],
+        },
+      },
+      {
+        test: {
+          name: 'deploy',
+          globalSetup: [built.globalSetup, 'test/deploy/package.ts'],
+          include: ['test/deploy/*.test.ts'],
+          testTimeout: 180_000,
         },
       },
       { test: { ...shared, name: 'installed', include: ['test/installed/*.test.ts'] } },

@@ -4,7 +4,7 @@ import { type Migration, ownedBy } from '../src/dms/migration.ts';
 import { accountKey } from '../src/dms/task.ts';
 import { plural, some } from '../src/dms/units.ts';
 import { messageOf } from '../src/ports.ts';
-import { accountChecks, alarmCheck, tagCheck } from '../src/setup/aws-checks.ts';
+import { accountChecks, alarmCheck, tagChecks } from '../src/setup/aws-checks.ts';
 import { type Check, taskChecks, unless } from '../src/setup/checks.ts';
 import { configWarnings } from '../src/setup/config-warnings.ts';
 import { slackChecks } from '../src/setup/slack-checks.ts';
@@ -25,11 +25,8 @@ async function examineAccount(
   migrations: Migration[],
   { everyMigration, readOnly, namesStrays }: Patient,
 ): Promise<Check[]> {
-  const account = { ...migrations[0]?.account, tagged: true };
-  const listed = await dms
-    .listTasks(account)
-    .catch(() => dms.listTasks({ ...account, tagged: false }))
-    .catch(messageOf);
+  const account = migrations[0]?.account ?? {};
+  const [aws, listed] = await Promise.all([inspect.aws(), dms.listTasks(account).catch(messageOf)]);
   const all = typeof listed === 'string' ? [] : listed.tasks;
   const owners = everyMigration
     .filter((other) => accountKey(other.account) === accountKey(account))
@@ -40,9 +37,11 @@ async function examineAccount(
   }));
   const ours = claims.filter(({ by }) => by.some((migration) => migrations.includes(migration)));
   const tasks = ours.map(({ task }) => task);
+  const owned = ours.flatMap(({ task, by }) => by.map((migration) => ({ task, migration })));
 
-  const [access, snapshots] = await Promise.all([
-    inspect.aws().then((aws) => accountChecks(aws, { account, migrations, tasks, readOnly })),
+  const [access, tags, snapshots] = await Promise.all([
+    accountChecks(aws, { account, migrations, tasks, readOnly }),
+    tagChecks(aws, account, readOnly ? [] : owned),
     dms.collect(tasks, ['settings', 'endpoints', 'metrics'], { metrics: latencyMetrics }),
   ]);
   if (typeof listed === 'string')
@@ -55,12 +54,7 @@ async function examineAccount(
     .map(({ name }) => name);
   const shared = ours.filter(({ by }) => by.length > 1).map(({ task }) => task.name);
   const strays = claims.filter(({ by }) => by.length === 0).map(({ task }) => task.name);
-  const changeable = readOnly
-    ? []
-    : ours
-        .filter(({ task, by }) => task.tags && by.some(({ operators }) => operators.length > 0))
-        .map(({ task }) => task);
-  return present([
+  return [
     ...access,
     unless('tasks', empty, `${plural(tasks.length, 'task')} found`, {
       result: 'fail',
@@ -79,9 +73,9 @@ async function examineAccount(
         ? "Add them to a migration's `tasks`, if they matter."
         : '`dmsbot doctor` in a terminal names them.',
     }),
-    changeable.length > 0 && tagCheck(changeable),
+    ...tags,
     ...(tasks.length > 0 ? taskChecks(snapshots) : []),
-  ]);
+  ];
 }
 
 const tones: Record<Check['result'], Tone> = { fail: 'critical', warn: 'warning', unknown: 'info', pass: 'good' };

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
+import { unseen } from '../src/dms/snapshot.ts';
 import { plural, some } from '../src/dms/units.ts';
 import { cannotSee, text, view } from '../src/view/view.ts';
 import { terminalCommand } from './command.ts';
@@ -16,13 +17,14 @@ export const init = terminalCommand({
     const { tasks, unknown } = await dms.listTasks({});
     if (tasks.length === 0)
       throw new Refusal('There are no DMS tasks in this account and region. Check AWS_PROFILE and AWS_REGION.');
-    const { file, migrations } = await createConfig(await dms.collect(tasks, ['endpoints']), channel);
+    const snapshots = await dms.collect(tasks, ['endpoints']);
+    const { file, migrations } = await createConfig(snapshots, channel);
     return {
       data: { file, migrations },
       view: view(
         'good',
         `Wrote ${file}: ${plural(tasks.length, 'task')} in ${plural(migrations.length, 'migration')} (${some(migrations)})`,
-        cannotSee(unknown),
+        cannotSee([...new Set([...unknown, ...snapshots.flatMap((snapshot) => unseen(snapshot, ['endpoints']))])]),
         text("Next, set each migration's `channel` and `operators` there."),
       ),
     };

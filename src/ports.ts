@@ -136,6 +136,8 @@ export interface AwsInspector {
   /** The ARN of the role or user that the bot is in that account. */
   principal(account: Account): Promise<string>;
   denied(account: Account, principal: string, simulation: Simulation): Promise<string[]>;
+  /** The tags of DMS resources, by ARN. */
+  tags(account: Account, arns: string[]): Promise<Map<string, Record<string, string>>>;
   /** Undefined off Lambda. */
   alarmTopic(): Promise<{ arn: string; subscribers: number } | undefined>;
 }

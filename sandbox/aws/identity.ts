@@ -3,15 +3,15 @@ import { type Operation, operation } from './operation.ts';
 
 export const KEY_PREFIX = 'SANDBOX';
 
-/** The key says which account it is for, so the sandbox needs no record of sessions. */
+/** The key says which account it is for and the token names the session, so the sandbox needs no record of sessions. */
 export const sts: Record<string, Operation> = {
   AssumeRole: operation(
     z.object({ RoleArn: z.string(), RoleSessionName: z.string().regex(/^[\w+=,.@-]{2,64}$/) }),
-    (_, { RoleArn }) => ({
+    (_, { RoleArn, RoleSessionName }) => ({
       Credentials: {
         AccessKeyId: KEY_PREFIX + RoleArn.split(':')[4],
         SecretAccessKey: 'fake',
-        SessionToken: 'fake',
+        SessionToken: RoleSessionName,
         Expiration: '2999-01-01T00:00:00Z',
       },
     }),

@@ -29,9 +29,12 @@ function connect({ region, role }: Account, user: string | undefined): Clients {
         clientConfig: { region, ...timeouts },
       })
     : undefined;
-  const config = { region, credentials, userAgentAppId: name, ...timeouts };
+  const own = { region, userAgentAppId: name, ...timeouts };
+  const dms = new DatabaseMigrationServiceClient({ ...own, credentials });
+  // Each client keeps its own credentials, and would assume the role again.
+  const config = { ...own, credentials: dms.config.credentials };
   return {
-    dms: new DatabaseMigrationServiceClient(config),
+    dms,
     dmsOnce: new DatabaseMigrationServiceClient({ ...config, maxAttempts: 1 }),
     cloudWatch: new CloudWatchClient(config),
     logs: new CloudWatchLogsClient(config),

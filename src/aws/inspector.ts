@@ -4,6 +4,7 @@ import { GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
 import type { AwsInspector } from '../ports.ts';
 import type { ClientsFor } from './clients.ts';
 import { call } from './errors.ts';
+import { readTags } from './tags.ts';
 import { timeouts } from './timeouts.ts';
 
 export function awsInspector(clientsFor: ClientsFor): AwsInspector {
@@ -43,6 +44,8 @@ export function awsInspector(clientsFor: ClientsFor): AwsInspector {
         }
         return actions.filter((action) => !allowed.has(action));
       }),
+
+    tags: (account, arns) => readTags(clientsFor(account), arns),
 
     async alarmTopic() {
       const TopicArn = process.env.DMSBOT_ALARM_TOPIC;

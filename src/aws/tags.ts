@@ -6,15 +6,23 @@ import { call } from './errors.ts';
 /** DMS states no limit for this list, so it is kept to the size of a page. */
 const AT_ONCE = 100;
 
-export async function withTags({ dms }: Clients, tasks: Task[]): Promise<Task[]> {
-  const batches = Array.from({ length: Math.ceil(tasks.length / AT_ONCE) }, async (_, index) => {
-    const batch = tasks.slice(index * AT_ONCE, (index + 1) * AT_ONCE);
-    const command = new ListTagsForResourceCommand({ ResourceArnList: batch.map(({ arn }) => arn) });
+export async function readTags({ dms }: Clients, arns: string[]): Promise<Map<string, Record<string, string>>> {
+  const batches = Array.from({ length: Math.ceil(arns.length / AT_ONCE) }, async (_, index) => {
+    const batch = arns.slice(index * AT_ONCE, (index + 1) * AT_ONCE);
+    const command = new ListTagsForResourceCommand({ ResourceArnList: batch });
     const { TagList = [] } = await call('dms:ListTagsForResource', () => dms.send(command));
-    return batch.map((task) => {
-      const own = TagList.filter(({ ResourceArn }) => ResourceArn === task.arn);
-      return { ...task, tags: Object.fromEntries(own.map(({ Key = '', Value = '' }) => [Key, Value])) };
+    return batch.map((arn) => {
+      const own = TagList.filter(({ ResourceArn }) => ResourceArn === arn);
+      return [arn, Object.fromEntries(own.map(({ Key = '', Value = '' }) => [Key, Value]))] as const;
     });
   });
-  return (await Promise.all(batches)).flat();
+  return new Map((await Promise.all(batches)).flat());
+}
+
+export async function withTags(clients: Clients, tasks: Task[]): Promise<Task[]> {
+  const tags = await readTags(
+    clients,
+    tasks.map(({ arn }) => arn),
+  );
+  return tasks.map((task) => ({ ...task, tags: tags.get(task.arn) }));
 }

@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { isNode, LineCounter, parseDocument } from 'yaml';
+import { isNode, LineCounter, type Node, parseDocument, visit } from 'yaml';
 import { z } from 'zod';
 import type { Config } from '../dms/migration.ts';
 import { Refusal } from '../dms/refusal.ts';
@@ -13,12 +13,18 @@ import { firstConfig, SCHEMA_FILE } from './first-config.ts';
 import { duration, flag, globs, listOf, optionalSection, section, shaped } from './schema.ts';
 import { toText } from './text.ts';
 
+// YAML would read the tag 1.10 as the number 1.1, and 02 as 2.
+const tagValue = z.string('expected text. Put a number, true or false in quotes');
+
+// It is typed in commands, and is part of stored keys.
+const migrationName = z.string().regex(/^\w[\w.-]*$/);
+
 const migration = section({
   channel: shaped(/^[CG][A-Z0-9]{2,}$/, "a channel's id, such as C0123456789, not its name").describe(
     "The id of the migration's Slack channel",
   ),
   tasks: globs.describe('Task names or globs. Required unless `tags` is given'),
-  tags: optionalSection(z.record(z.string(), z.coerce.string(), 'expected tag keys and values')).describe(
+  tags: optionalSection(z.record(z.string(), tagValue, 'expected tag keys and values')).describe(
     'A task with all of these tags belongs too',
   ),
   reverse: globs.describe('The tasks that replicate back to the old source after cutover'),
@@ -55,7 +61,12 @@ const schema = section({
     .default('* * * * *')
     .describe('When `serve` ticks, as a node-cron expression'),
   migrations: z
-    .record(z.string(), migration, 'expected at least one migration, by name')
+    .record(migrationName, migration, {
+      error: ({ code }) =>
+        code === 'invalid_key'
+          ? 'expected a name of letters, digits and hyphens'
+          : 'expected at least one migration, by name',
+    })
     .refine((migrations) => Object.keys(migrations).length > 0, 'expected at least one migration, by name'),
   runbooks: runbooksSchema,
 }).superRefine(checkRunbookNames, { when: ({ issues }) => issues.length === 0 });
@@ -65,12 +76,21 @@ export function parseConfig(text: string, file: string): Config {
   const document = parseDocument(text, { merge: true, lineCounter });
   const [syntax] = document.errors;
   if (syntax) throw new Refusal(`${file} is not valid YAML: ${syntax.message}`);
+  const atLine = ({ range }: Node) => (range ? ` (line ${lineCounter.linePos(range[0]).line})` : '');
+  visit(document, {
+    Alias(_, alias) {
+      if (alias.resolve(document)) return;
+      throw new Refusal(
+        `${file} has no anchor for *${alias.source}${atLine(alias)}. If that is a glob, put it in quotes.`,
+      );
+    },
+  });
 
   const { data, error } = schema.safeParse(document.toJS() ?? {});
   if (error) {
     const lineOf = (path: PropertyKey[]): string => {
       const node = document.getIn(path, true);
-      if (isNode(node) && node.range) return ` (line ${lineCounter.linePos(node.range[0]).line})`;
+      if (isNode(node)) return atLine(node);
       return path.length > 0 ? lineOf(path.slice(0, -1)) : '';
     };
     const problems = error.issues.map((issue) => {

@@ -40,7 +40,9 @@ export function firstConfig(snapshots: Snapshot[], channel: string): { text: str
     // A glob takes in tomorrow's tasks too, but must not take in another migration's.
     const isExact = stem(names) && everyName.every((name) => fits(name) === names.includes(name));
     const region = arnParts(group[0]?.task.arn ?? '').region;
-    migrations.set(isExact && !migrations.has(stem(names)) ? stem(names) : (names[0] ?? ''), {
+    const wanted = isExact ? stem(names) : (names[0] ?? '');
+    // No task's name has an underscore, so this cannot be another migration's.
+    migrations.set(migrations.has(wanted) ? `${wanted}_${migrations.size + 1}` : wanted, {
       channel,
       tasks: isExact ? [glob] : names,
       region,

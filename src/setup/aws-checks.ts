@@ -1,4 +1,4 @@
-import type { Migration } from '../dms/migration.ts';
+import type { Migration, OwnedTask } from '../dms/migration.ts';
 import { type Account, arnParts, type Task } from '../dms/task.ts';
 import { plural, some } from '../dms/units.ts';
 import { type AwsInspector, messageOf, type Simulation } from '../ports.ts';
@@ -29,7 +29,6 @@ function simulations({ actions, on }: Grant, tasks: Task[]): Simulation[] {
 export interface Place {
   account: Account;
   migrations: Migration[];
-  /** With their tags. */
   tasks: Task[];
   readOnly: boolean;
 }
@@ -77,14 +76,33 @@ export async function accountChecks(
   return [credentials, permissions];
 }
 
-export function tagCheck(changeable: Task[]): Check {
-  const untagged = changeable.filter(({ tags }) => tags?.[WRITE_TAG] === undefined);
-  const names = untagged.map(({ name }) => name);
-  return unless('write-tag', names, `Every task that operators may change has the tag \`${WRITE_TAG}\``, {
-    result: 'warn',
-    title: `The deployed roles cannot change ${plural(names.length, 'task')} without the tag \`${WRITE_TAG}\`: ${some(names)}`,
-    mend: `For each: \`aws dms add-tags-to-resource --tags Key=${WRITE_TAG},Value=yes --resource-arn ${untagged[0]?.arn}\``,
-  });
+/** What a write to the task names, by ARN, with words for it. IAM wants the tag on each. */
+function written({ task, migration }: Required<OwnedTask>): [arn: string, name: string][] {
+  const { arn, name, sourceArn, targetArn, instanceArn } = task;
+  if (migration.operators.length === 0) return [];
+  const beyond = { 'source endpoint': sourceArn, 'target endpoint': targetArn, instance: instanceArn };
+  const parts = migration.endpointChanges ? Object.entries(beyond) : [];
+  return [
+    [arn, name],
+    ...parts.flatMap<[string, string]>(([part, id]) => (id ? [[id, `the ${part} of ${name}`]] : [])),
+  ];
+}
+
+export async function tagChecks(aws: AwsInspector, account: Account, owned: Required<OwnedTask>[]): Promise<Check[]> {
+  const id = 'write-tag';
+  const changeable = new Map(owned.flatMap(written));
+  if (changeable.size === 0) return [];
+  const tags = await aws.tags(account, [...changeable.keys()]).catch(messageOf);
+  if (typeof tags === 'string') return [{ id, result: 'unknown', title: `Tags could not be checked: ${tags}` }];
+  const untagged = [...changeable].filter(([arn]) => tags.get(arn)?.[WRITE_TAG] === undefined);
+  const names = untagged.map(([, name]) => name);
+  return [
+    unless(id, names, `All that operators may change has the tag \`${WRITE_TAG}\``, {
+      result: 'warn',
+      title: `Without the tag \`${WRITE_TAG}\`, the deployed roles cannot change ${some(names)}`,
+      mend: `For each: \`aws dms add-tags-to-resource --tags Key=${WRITE_TAG},Value=yes --resource-arn ${untagged[0]?.[0]}\``,
+    }),
+  ];
 }
 
 export async function alarmCheck(aws: AwsInspector): Promise<Check> {

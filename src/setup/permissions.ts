@@ -23,6 +23,7 @@ const grants: Grant[] = [
     tick: true,
     actions: [
       'cloudwatch:GetMetricData',
+      'dms:DescribeConnections',
       'dms:DescribeEndpoints',
       'dms:DescribeReplicationConfigs',
       'dms:DescribeReplicationInstances',
@@ -37,11 +38,7 @@ const grants: Grant[] = [
   {
     level: 'read',
     on: 'anything',
-    actions: [
-      'dms:DescribeConnections',
-      'dms:DescribeReplicationTaskAssessmentRuns',
-      'dms:DescribeReplicationTaskIndividualAssessments',
-    ],
+    actions: ['dms:DescribeReplicationTaskAssessmentRuns', 'dms:DescribeReplicationTaskIndividualAssessments'],
   },
   {
     level: 'read',

@@ -1,19 +1,33 @@
-import { expect, test } from 'vitest';
-import { taskTags } from '../../sandbox/aws/tags.ts';
-import { ASKER, startBot, wordsOf } from '../support/rig.ts';
+import { subscribe, unsubscribe } from 'node:diagnostics_channel';
+import { expect, onTestFinished, test } from 'vitest';
+import { resourceTags } from '../../sandbox/aws/tags.ts';
+import { ASKER, SECOND, startBot, wordsOf } from '../support/rig.ts';
 
 test('tasks are selected by tag, and a task claimed by name and by tag cannot be changed', async () => {
   const { world, type } = await startBot({
-    migrations: { tagged: { channel: 'C0TAGGED', tags: { app: 'shop', wave: 2 } } },
+    migrations: { tagged: { channel: 'C0TAGGED', tags: { app: 'shop', wave: '2' } } },
   });
-  taskTags.set(world.addTask({ name: 'a-1' }), { app: 'shop', wave: '2' });
-  taskTags.set(world.addTask({ name: 'b-1' }), { app: 'shop', wave: '1' });
-  taskTags.set(world.addTask({ name: 'orders-1', serverless: true }), { app: 'shop', wave: '2' });
+  resourceTags.set(world.addTask({ name: 'a-1' }), { app: 'shop', wave: '2' });
+  resourceTags.set(world.addTask({ name: 'b-1' }), { app: 'shop', wave: '1' });
+  resourceTags.set(world.addTask({ name: 'orders-1', serverless: true }), { app: 'shop', wave: '2' });
   expect([...new Set(wordsOf(await type('status', ASKER, 'C0TAGGED')).match(/\w+-1/g))]).toEqual(['a-1', 'orders-1']);
   expect(wordsOf(await type('stop orders-1'))).toMatch(/belongs to both/);
 });
 
-test('same-named tasks in two accounts never mix', async () => {
+/** What CloudTrail keeps of the caller of each DMS request: its user agent, and the session of an assumed role. */
+function cloudTrail() {
+  const events = [];
+  function record({ request: { headers } }) {
+    const [, eventName] = /^AmazonDMS\w+\.(\w+)/.exec(headers['x-amz-target']) ?? [];
+    const app = /\bapp\/(\S+)/.exec(headers['user-agent'])?.[1];
+    if (eventName) events.push({ eventName, app, session: headers['x-amz-security-token'] });
+  }
+  subscribe('http.server.request.start', record);
+  onTestFinished(() => unsubscribe('http.server.request.start', record));
+  return events;
+}
+
+test('same-named tasks in two accounts never mix, and CloudTrail names who approved each write', async () => {
   const far = {
     channel: 'C0FAR',
     tasks: ['orders-*'],
@@ -21,9 +35,20 @@ test('same-named tasks in two accounts never mix', async () => {
     role: 'arn:aws:iam::999999999999:role/dmsbot',
   };
   const { world, aws, type, click } = await startBot({ migrations: { far } });
+  const events = cloudTrail();
   const tasks = [world, aws.world({ account: '999999999999' })].map((each) => each.addTask({ name: 'orders-1' }));
+  await type('why', ASKER, 'C0FAR');
+  expect(aws.calls.filter(({ action }) => action === 'sts:AssumeRole')).toHaveLength(1);
   await click(await type('stop orders-1', ASKER, 'C0FAR'), 'Approve', ASKER);
   expect(tasks.map(({ status }) => status)).toEqual(['running', 'stopped']);
+
+  await click(await type('stop orders-1', ASKER), 'Approve', SECOND);
+  expect(events.filter(({ app }) => app !== 'dmsbot')).toEqual([
+    { eventName: 'StopReplicationTask', app: `dmsbot-${ASKER}`, session: `dmsbot-${ASKER}` },
+    { eventName: 'StopReplicationTask', app: `dmsbot-${SECOND}`, session: undefined },
+  ]);
+  const reads = events.filter(({ app }) => app === 'dmsbot');
+  expect(new Set(reads.map(({ session }) => session))).toEqual(new Set(['dmsbot', undefined]));
 });
 
 test('the read-only switch refuses changes, and stops a preview from before it', async () => {

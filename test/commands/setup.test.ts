@@ -1,9 +1,7 @@
-import { execFile } from 'node:child_process';
-import { cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { promisify } from 'node:util';
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { taskTags } from '../../sandbox/aws/tags.ts';
+import { resourceTags } from '../../sandbox/aws/tags.ts';
 import { loadConfig } from '../../src/config/config.ts';
 import { startBot, startWorld, wordsOf } from '../support/rig.ts';
 
@@ -26,6 +24,18 @@ test('init groups tasks by their databases, gives a read-only config that works,
   });
   expect((await json('status', 'shop-eu')).tasks).toHaveLength(2);
   expect(await terminal('init')).toMatchObject({ code: 2, error: expect.stringMatching(/there already/) });
+});
+
+test('init loses no task when two migrations would share a name, and says when it cannot group', async () => {
+  const { world, aws, terminal } = await startWorld();
+  for (const name of ['crm-1', 'crm-2']) world.addTask({ name });
+  world.addTask({ name: 'crm', source: world.endpoint('a', 'SOURCE', 'mysql') });
+  rmSync(process.env.DMSBOT_CONFIG);
+  await terminal('init');
+  expect(loadConfig().migrations.map(({ tasks }) => tasks)).toEqual([['crm-*'], ['crm']]);
+  rmSync(process.env.DMSBOT_CONFIG);
+  aws.faults.push({ on: 'DescribeEndpoints', kind: 'deny' });
+  expect((await terminal('init')).out).toMatch(/3 migrations.*dms:DescribeEndpoints/s);
 });
 
 test('the manifest is for HTTP or Socket Mode, and asks for user groups only if the config has one', async () => {
@@ -63,9 +73,9 @@ test("another account's role is read-only without operators, and else writes onl
   ]);
 });
 
-async function healthy(options) {
-  const rig = await startBot(options);
-  taskTags.set(rig.world.addTask({ name: 'orders-1' }), { dmsbot: 'yes' });
+async function healthy(start = startWorld) {
+  const rig = await start();
+  resourceTags.set(rig.world.addTask({ name: 'orders-1' }), { dmsbot: 'yes' });
   process.env.DMSBOT_ALARM_TOPIC = 'arn:aws:sns:eu-west-1:111122223333:alarms';
   rig.aws.subscriptions.push(`${process.env.DMSBOT_ALARM_TOPIC}:1`);
   rig.skip(5);
@@ -84,7 +94,12 @@ test.for([
     ({ aws }) => aws.faults.push({ on: 'SimulatePrincipalPolicy', kind: 'deny' }),
     ['unknown permissions'],
   ],
-  ['the tag', ({ world }) => taskTags.delete(world.tasks[0]), ['warn write-tag']],
+  ['the tag', ({ world }) => resourceTags.delete(world.tasks[0]), ['warn write-tag']],
+  [
+    'a sight of tags',
+    ({ aws }) => aws.faults.push({ on: 'ListTagsForResource', kind: 'deny' }),
+    ['fail permissions', 'unknown write-tag'],
+  ],
   ['a scope', ({ slack }) => slack.scopes.shift(), ['fail slack-scopes']],
   ['the token', ({ slack }) => slack.faults.push({ on: 'auth.test', kind: 'invalid_auth' }), ['fail slack-token']],
   ['membership', ({ slack }) => slack.closedChannels.add('C0ORDERS'), ['fail slack-channels']],
@@ -100,7 +115,7 @@ test.for([
   [
     'logging',
     ({ world }) =>
-      taskTags.set(
+      resourceTags.set(
         world.addTask({ name: 'orders-2', state: 'ready', settings: { Logging: { EnableLogging: false } } }),
         { dmsbot: '' },
       ),
@@ -115,34 +130,23 @@ test.for([
   expect(code).toBe(expected[0]?.startsWith('fail') ? 1 : 0);
 });
 
+test('with endpoint changes on, doctor wants the tag on the endpoints and the instance too', async () => {
+  const { world, json } = await healthy(() => startWorld({ migration: { endpointChanges: true } }));
+  const { source, target } = world.tasks[0].is;
+  resourceTags.set(source, { dmsbot: 'yes' });
+  expect((await json('doctor')).checks.filter(({ result }) => result !== 'pass')).toMatchObject([
+    {
+      title: expect.stringMatching(/change the target endpoint of orders-1,? (and )?the instance of orders-1$/),
+      mend: expect.stringContaining(target.arn),
+    },
+  ]);
+});
+
 test('in Slack, doctor counts the tasks of others and does not name them', async () => {
-  const { world, slack, type } = await healthy();
+  const { world, slack, type } = await healthy(startBot);
   world.addTask({ name: 'payroll' });
   await type('doctor');
   const said = slack.messages.map(wordsOf).join();
   expect(said).toMatch(/1 task that no migration owns/);
   expect(said).not.toContain('payroll');
-});
-
-test('deploy validates the config first, then prints the manifest with the address', async () => {
-  await startWorld();
-  const folder = process.env.DMSBOT_DATA;
-  const script =
-    '#!/bin/sh\necho "$@" >> calls\n[ "$1" = info ] && echo "endpoint: POST - https://abc.example.com/slack/events"\nexit 0\n';
-  writeFileSync(join(folder, 'osls'), script, { mode: 0o755 });
-  const env = { ...process.env, PATH: `${folder}:${process.env.PATH}` };
-  const deploy = () =>
-    promisify(execFile)(resolve('node_modules/.bin/tsx'), [resolve('scripts/deploy.ts'), '--stage', 'test'], {
-      cwd: folder,
-      env,
-    });
-  writeFileSync(join(folder, 'dmsbot.yml'), 'migrations: {}');
-  await expect(deploy()).rejects.toMatchObject({ code: 2, stderr: expect.stringMatching(/at least one migration/) });
-  cpSync('dmsbot.example.yml', join(folder, 'dmsbot.yml'));
-  expect(JSON.parse((await deploy()).stdout).settings.interactivity.request_url).toBe(
-    'https://abc.example.com/slack/events',
-  );
-  expect(readFileSync(join(folder, 'calls'), 'utf8')).toBe(
-    'deploy --stage test --region eu-west-1\ninfo --stage test --region eu-west-1\n',
-  );
 });

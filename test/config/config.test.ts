@@ -35,6 +35,9 @@ test.for([
   ['logRetention: 5 parsecs', /logRetention: expected a duration/],
   ['operators: ["@dba"]', /operators\[0\]: expected the id of a user/],
   ['alerts: { latency: { warn: 20m } }', /alerts.latency.warn: must not be longer than critical/],
+  ['tags: { version: 1.10 }', /tags.version: expected text. Put a number/],
+  ['reverse: [*-back]', /no anchor for \*-back \(line 5\). If that is a glob/],
+  ['\n  my shop: { channel: C0123, tasks: a }', /\["my shop"\]: expected a name of letters/],
   ['region: Ireland', /region: expected an AWS region/],
   ['channel: C9', /not valid YAML: Map keys must be unique at line 5/],
 ])('%s is refused with its key and the reason', ([line, message]) => {

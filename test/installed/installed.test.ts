@@ -23,10 +23,12 @@ test('why and the library give the same findings, and the library has types', as
   const { world, clock } = await startWorld();
   world.addTask({ name: 'orders-1', tables: [{ name: 'broken', rows: 1, fails: true }] });
   clock.skip(60_000);
-  const ids = JSON.parse(await run(dmsbot, 'why', 'orders-1', '--json')).findings.map(({ id }) => id);
-  expect(ids).not.toEqual([]);
+  const why = async (...words) => JSON.parse(await run(dmsbot, 'why', ...words, '--json')).findings.map(({ id }) => id);
+  expect((await why('orders-1'))[0]).toBe('tables-errored');
 
   writeFileSync(join(cwd, 'snapshot.json'), await run(dmsbot, 'snapshot', 'orders-1'));
+  const ids = await why('--snapshot', 'snapshot.json');
+  expect(ids[0]).toBe('tables-errored');
   const program = `
     import { diagnose, readSnapshot } from 'dmsbot';
     export const ids = (text = '') => diagnose(readSnapshot(text, 'snapshot.json')).findings.map(({ id }) => id.trim());`;

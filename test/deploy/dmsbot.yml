@@ -1,0 +1,12 @@
+# Asks for every permission there is, once in the bot's own account and once through a role.
+migrations:
+  near: &everything
+    channel: C0NEAR
+    tasks: ["orders-*"]
+    tags: { app: orders }
+    operators: [U0ASKER, U0SECOND]
+    endpointChanges: true
+  far:
+    <<: *everything
+    channel: C0FAR
+    role: arn:aws:iam::999999999999:role/dmsbot
