@@ -1,4 +1,4 @@
-import { type Migration, matcher, type OwnedTask, ownedBy } from '../src/dms/migration.ts';
+import { type Migration, type OwnedTask, ownedBy } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { accountKey, type Task } from '../src/dms/task.ts';
 import { some } from '../src/dms/units.ts';
@@ -77,17 +77,6 @@ export async function taskToChange(context: ChannelContext, name: string): Promi
   if (!task || asGroup)
     throw new Refusal(`That takes one task, by its full name: ${some(tasks.map((each) => each.name))}.`);
   return { task, migration };
-}
-
-/** This channel's Runs, newest first. */
-export const runsHere = ({ request }: ChannelContext, runs: Run[]): Run[] =>
-  runs.filter(({ channel }) => channel === request.channel).reverse();
-
-/** By the Run's id, a task's full name, a glob or a migration. Its tasks need no longer exist. */
-export function concerns(word: string | undefined): (run: Run) => boolean {
-  if (!word) return () => true;
-  const fits = matcher([word]);
-  return ({ id, migration, tasks }) => id === word || fits(migration) || tasks.some(({ name }) => fits(name));
 }
 
 /** Every click is checked afresh, against the config as it is now. */
