@@ -7,12 +7,10 @@ import type { Migration } from '../src/dms/migration.ts';
 import { duration, MINUTE, plural } from '../src/dms/units.ts';
 import { buttons, cannotSee, list, present, view } from '../src/view/view.ts';
 import { type ChannelContext, channelCommand } from './command.ts';
+import { migrationsHere } from './migration.ts';
 
 const MOST_BUTTONS = 5;
 const OVERDUE = 5 * MINUTE;
-
-export const migrationsHere = ({ migrations, request }: ChannelContext): Migration[] =>
-  migrations.filter(({ channel }) => channel === request.channel);
 
 async function stateOf({ store, clock }: ChannelContext, migration: Migration) {
   const now = clock.now();

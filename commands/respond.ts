@@ -8,8 +8,8 @@ import type { Migration } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { HOUR } from '../src/dms/units.ts';
 import { requireOperator } from './access.ts';
-import { migrationsHere } from './alerts.ts';
 import { type ChannelContext, channelCommand, type Reply } from './command.ts';
+import { migrationsHere } from './migration.ts';
 
 const button = { usage: '<incident>', examples: [], who: 'operators' as const, buttonOnly: true };
 
@@ -53,7 +53,7 @@ export const acknowledge = channelCommand({
 export const snooze = channelCommand({
   ...button,
   name: 'snooze',
-  summary: 'Hear nothing of an incident for an hour',
+  summary: 'Hear nothing of an incident for an hour, unless it gets worse',
   args: z.tuple([z.string()]),
   run: async ([id], context) =>
     respond(context, await ownerOf(context, id), id, (incident) => {

@@ -5,8 +5,8 @@ import { Refusal } from '../src/dms/refusal.ts';
 import { DAY, duration, some } from '../src/dms/units.ts';
 import { buttons, note, text, view } from '../src/view/view.ts';
 import { requireOperator } from './access.ts';
-import { migrationsHere } from './alerts.ts';
 import { type ChannelContext, channelCommand, type Reply } from './command.ts';
+import { migrationsHere } from './migration.ts';
 import { namesOf, noSuchTask } from './scope.ts';
 import { spanOf } from './span.ts';
 

@@ -29,9 +29,9 @@ const firingSchema = z.object({
   /** When it began and ended, where the evidence dates them. Otherwise the tick's own times are used. */
   from: z.number().optional(),
   until: z.number().optional(),
-  /** How many tables it touches. A rise is news. */
+  /** How far it reaches, such as how many tables. 1 by default. A rise is news. */
   extent: z.number().optional(),
-  /** How much evidence there is. A rise undoes a dismissal. */
+  /** How much evidence there is, or how new it is. A rise undoes a dismissal. */
   evidence: z.number().optional(),
   /** It is getting better, or another alert speaks for it, so nobody is chased about it. */
   easing: z.boolean().optional(),
@@ -93,6 +93,7 @@ export const kinds: Record<AlertKind, Kind> = {
   failed: { family: 'down', many: 'have failed', over: 'has recovered', dismissible: true, diagnosed: true },
   'restart-loop': { family: 'down', many: 'keep restarting', over: 'has recovered', diagnosed: true },
   stopped: { family: 'down', many: 'are stopped', over: 'is running again', dismissible: true },
+  stuck: { family: 'down', many: 'are stuck', over: 'is no longer stuck', dismissible: true },
   vanished: { family: 'gone', many: 'have vanished', over: 'is back', dismissible: true },
   deadline: { family: 'deadline', many: 'are running out of time', over: 'is no longer short of time', urgent: true, dismissible: true },
   'suspended-tables': { family: 'loss', many: 'have suspended tables', over: 'has no suspended table now', urgent: true, dismissible: true },

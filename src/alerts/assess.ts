@@ -5,10 +5,10 @@ import type { Migration } from '../dms/migration.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { MINUTE } from '../dms/units.ts';
 import { type Alert, isActive, keyOf, kinds, type Named, rank } from './alert.ts';
-import { isBlind } from './conditions/blindness.ts';
 import { instanceOf, type Look, type Verdict } from './conditions/condition.ts';
 import { conditions } from './conditions/index.ts';
 import type { Memory } from './memory.ts';
+import { isBlind } from './observe.ts';
 
 export interface Watched {
   snapshot: Snapshot;
@@ -18,6 +18,8 @@ export interface Watched {
 /** What a tick knows of one account. */
 export interface Sight {
   at: number;
+  /** The reads in rotation are still to come. */
+  isQuick?: boolean;
   /** Absent when the tasks could not be listed. */
   tasks?: Watched[];
   gone: Memory[];
@@ -34,7 +36,7 @@ const migrationWide = ['gone', 'blind', 'logging', 'cutover', 'news'];
 
 const whole = ({ name }: Migration): Named => ({ id: name, name });
 
-function looksAt(migration: Migration, tasks: Watched[]): Look[] {
+function looksAt(migration: Migration, { tasks = [], isQuick }: Sight): Look[] {
   const known = tasks
     .filter(({ memory }) => memory.migrations.includes(migration.name))
     .map(({ snapshot, memory }) => {
@@ -52,6 +54,7 @@ function looksAt(migration: Migration, tasks: Watched[]): Look[] {
   return known.map((each) => ({
     ...each,
     migration,
+    isQuick,
     limits: limitsFor(migration.alerts, each.memory.name),
     direction: directionOf(each.snapshot),
   }));
@@ -122,7 +125,7 @@ function advance({ verdict, ...about }: Sighting, last: Alert | undefined, now: 
 
 /** The alerts of a migration that have begun, changed or ended since `last`, which is by key. */
 export function assess(migration: Migration, sight: Sight, last: Map<string, Alert>): Alert[] {
-  const sightings = [...ofTasks(looksAt(migration, sight.tasks ?? []), last), ...ofAccount(migration, sight)];
+  const sightings = [...ofTasks(looksAt(migration, sight), last), ...ofAccount(migration, sight)];
   const seen = new Set(sightings.map(keyOf));
   // While the list is short, or a task may only seem gone, nothing can be said of what is not in it.
   const isSure = !sight.unseen && sight.gone.every(({ goneAt = 0 }) => sight.at - goneAt >= GONE_FOR);

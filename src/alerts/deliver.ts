@@ -1,10 +1,12 @@
 // Stage 6: Slack.
 import type { Migration } from '../dms/migration.ts';
-import type { Chat } from '../ports.ts';
+import { type Chat, ServiceError } from '../ports.ts';
 import { digest } from '../records.ts';
 import type { Incident } from './incident.ts';
 import type { Decision } from './notices.ts';
 import { incidentView, noticeView } from './views.ts';
+
+export const isRefusal = (error: unknown): boolean => error instanceof ServiceError && error.outcome === 'refused';
 
 /** The message as it should be. A decision that is not out yet shows as if it were. */
 export const messageFor = ({ alerts }: Migration, incident: Incident, { told }: Decision, now: number) =>
@@ -19,19 +21,35 @@ export async function deliver(
   now: number,
 ) {
   const { channel, alerts } = migration;
-  const { notice, told } = decision;
+  const { notice, told, about } = decision;
   const view = messageFor(migration, incident, decision, now);
-  const shown = digest(view);
+  const shown = { digest: digest(view), editedAt: now };
   const { message } = incident;
 
-  const isThere = message && (message.digest === shown || (await chat.update(channel, message.id, view)));
-  // A message that someone deleted is posted again only while there is something to say.
-  const id = isThere || (message && told?.over && !notice) ? message.id : await chat.post(channel, view);
-  incident.message = { id, digest: shown };
+  /** False when someone has deleted the message. */
+  async function edit(id: string): Promise<boolean> {
+    try {
+      const isThere = await chat.update(channel, id, view);
+      // A deleted message is posted again only while there is something to say.
+      if (!isThere && (notice || !told?.over)) return false;
+      incident.message = { id, ...shown };
+    } catch (error) {
+      // Slack limits edits apart from posts, and a notice matters more. The edit stays due.
+      if (!notice) throw error;
+    }
+    return true;
+  }
 
-  if (isThere && notice && notice !== 'new') {
+  if (!message || (message.digest !== shown.digest && !(await edit(message.id)))) {
+    incident.message = { id: await chat.post(channel, view), ...shown };
+  } else if (notice && notice !== 'new') {
+    const reply = noticeView({ ...incident, told }, notice, now, alerts.mention, about);
     const broadcast = notice !== 'over' || told?.level === 'critical';
-    await chat.post(channel, noticeView({ ...incident, told }, notice, now, alerts.mention), { thread: id, broadcast });
+    await chat.post(channel, reply, { thread: message.id, broadcast }).catch((error) => {
+      // A thread can be locked, or be in a channel that the migration has since left.
+      if (!isRefusal(error)) throw error;
+      return chat.post(channel, reply);
+    });
   }
   incident.told = told;
 }

@@ -19,20 +19,28 @@ const PATIENCE = 3 * SECOND;
 /** The message is edited more often than it is explained, and these lines would contradict its first. */
 const lasts = (evidence: string) => !/^Target lag | ago\.$/.test(evidence);
 
-/** Brings the explanations up to date, in place. Each incident is explained by its worst task. */
-export async function explain(dms: Dms, migration: Migration, incidents: Incident[], tasks: Task[], now: number) {
+/** Brings the first `most` of the explanations that are due up to date, in place. Each incident is explained by its worst task. */
+export async function explain(
+  dms: Dms,
+  migration: Migration,
+  incidents: Incident[],
+  tasks: Task[],
+  now: number,
+  most: number,
+) {
   const byArn = new Map(tasks.map((task) => [task.arn, task]));
-  const due = incidents.flatMap((incident) => {
-    const lead = openAlerts(incident).find(({ kind }) => kinds[kind].diagnosed);
-    const task = byArn.get(lead?.subject.id ?? '');
-    if (!lead) incident.explanation = undefined;
-    if (!lead || !task) return [];
-    const of = `${keyOf(lead)} ${lead.level} ${task.status} ${lead.easing ?? false}`;
-    const keepFor = KEEP_FOR[kinds[lead.kind].family === 'flow' ? 'flow' : 'other'];
-    const { explanation } = incident;
-    return explanation?.of === of && now - explanation.at < keepFor ? [] : [{ incident, lead, task, of }];
-  });
-  if (due.length === 0) return;
+  const due = incidents
+    .flatMap((incident) => {
+      const lead = openAlerts(incident).find(({ kind }) => kinds[kind].diagnosed);
+      const task = byArn.get(lead?.subject.id ?? '');
+      if (!lead) incident.explanation = undefined;
+      if (!lead || !task) return [];
+      const of = `${keyOf(lead)} ${lead.level} ${task.status} ${lead.easing ?? false}`;
+      const keepFor = KEEP_FOR[kinds[lead.kind].family === 'flow' ? 'flow' : 'other'];
+      const { explanation } = incident;
+      return explanation?.of === of && now - explanation.at < keepFor ? [] : [{ incident, lead, task, of }];
+    })
+    .slice(0, most);
 
   const snapshots = await dms.collect(
     due.map(({ task }) => task),

@@ -2,7 +2,7 @@
 import { MINUTE } from '../dms/units.ts';
 import { digest } from '../records.ts';
 import { type Alert, isActive, isOfInstance, keyOf, kinds } from './alert.ts';
-import { type Incident, openAlerts } from './incident.ts';
+import { type Incident, isOpen } from './incident.ts';
 
 /** Alerts that begin this close together on one instance are taken to be one incident. */
 export const GATHER_WITHIN = 15 * MINUTE;
@@ -26,7 +26,7 @@ function takesIn(incident: Incident, alert: Alert, now: number): boolean {
   if (first?.place.id !== alert.place.id) return false;
   const isKin = kinds[first.kind].family === family;
   if (!isActive(alert)) return isKin && !incident.told && !incident.alerts.some(isActive);
-  const open = openAlerts(incident);
+  const open = incident.alerts.filter((other) => isOpen(incident, other));
   const isInstanceInTrouble = open.some((other) => isOfInstance(other) && other.level === 'critical');
   if (isInstanceInTrouble && (family === 'flow' || family === 'down')) return true;
   const isSameTask = open.some(({ subject }) => subject.id === alert.subject.id);

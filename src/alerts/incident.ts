@@ -1,6 +1,7 @@
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { z } from 'zod';
 import type { Migration } from '../dms/migration.ts';
-import type { Store } from '../ports.ts';
+import type { Store, Stored } from '../ports.ts';
 import { records } from '../records.ts';
 import { type Alert, alertSchema, buttonSchema, isActive, keyOf, kinds, levelSchema, rank } from './alert.ts';
 import { chartSchema } from './charts.ts';
@@ -11,8 +12,8 @@ const time = z.number();
 const toldSchema = z.object({
   at: time,
   level: levelSchema,
-  /** By alert key, and when it last grew. */
-  extent: z.record(z.string(), z.number()),
+  /** What was said of each alert, by key, and when there was last more to say. */
+  alerts: z.record(z.string(), z.object({ extent: z.number(), level: levelSchema })),
   grewAt: time,
   over: z.boolean(),
   /** Counts the times that it got worse. An acknowledgement is for one round. */
@@ -38,7 +39,7 @@ const incidentSchema = z.object({
   alerts: z.array(alertSchema),
   explanation: explanationSchema.optional(),
   told: toldSchema.optional(),
-  message: z.object({ id: z.string(), digest: z.string() }).optional(),
+  message: z.object({ id: z.string(), digest: z.string(), editedAt: time }).optional(),
   undeliveredSince: time.optional(),
   /** Only people write this, and only ticks write the rest. */
   response: z.object({
@@ -56,12 +57,25 @@ export type Told = z.infer<typeof toldSchema>;
 export const isDismissed = ({ response }: Incident, alert: Alert): boolean =>
   (response.dismissed?.revisions[keyOf(alert)] ?? -1) >= alert.revision;
 
+/** At one level, lag comes last: it is more often the symptom than the cause. */
 export const worstFirst = (a: Alert, b: Alert): number =>
-  rank(b.level) - rank(a.level) || (b.peak ?? 0) - (a.peak ?? 0);
+  rank(b.level) - rank(a.level) ||
+  Number(a.kind === 'latency') - Number(b.kind === 'latency') ||
+  (b.peak ?? 0) - (a.peak ?? 0);
+
+export const isOpen = (incident: Incident, alert: Alert): boolean => isActive(alert) && !isDismissed(incident, alert);
 
 /** Worst first. */
 export const openAlerts = (incident: Incident): Alert[] =>
-  incident.alerts.filter((alert) => isActive(alert) && !isDismissed(incident, alert)).sort(worstFirst);
+  incident.alerts.filter((alert) => isOpen(incident, alert)).sort(worstFirst);
+
+/** The alerts that ended well, worst first. A task with a dismissed alert that still holds has not recovered. */
+export function recoveries(incident: Incident): Alert[] {
+  const ailing = new Set(incident.alerts.filter(isActive).map(({ subject }) => subject.id));
+  return incident.alerts
+    .filter((alert) => !alert.lapsed && !isDismissed(incident, alert) && !ailing.has(alert.subject.id))
+    .sort(worstFirst);
+}
 
 export const isUrgent = ({ kind }: Alert): boolean => kinds[kind].urgent === true;
 
@@ -72,8 +86,33 @@ export const isSnoozed = ({ response }: Incident, now: number): boolean => now <
 
 export const closedAt = ({ alerts }: Incident): number => Math.max(...alerts.map((alert) => alert.closedAt ?? 0));
 
+/** A message shows the detail of a few alerts, so the rest are stored without it. */
+const MOST_IN_DETAIL = 20;
+
+function abridged(incident: Incident): Alert[] {
+  const detailed = new Set([...openAlerts(incident), ...incident.alerts].slice(0, MOST_IN_DETAIL));
+  return incident.alerts.map((alert) =>
+    detailed.has(alert) ? alert : { ...alert, lines: undefined, chart: undefined, fix: undefined },
+  );
+}
+
+/** The alerts of 600 tasks are too large for a DynamoDB item as JSON, but are much alike. */
+function compressed(store: Store): Store {
+  const quickly = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
+  const unpack = (stored: Stored) => ({
+    ...stored,
+    body: brotliDecompressSync(Buffer.from(stored.body, 'base64')).toString(),
+  });
+  return {
+    get: (key) => store.get(key).then((stored) => stored && unpack(stored)),
+    list: async (prefix) => (await store.list(prefix)).map(unpack),
+    put: (key, body, revision) => store.put(key, brotliCompressSync(body, quickly).toString('base64'), revision),
+    delete: (key, revision) => store.delete(key, revision),
+  };
+}
+
 export function incidentBook(store: Store, { name }: Pick<Migration, 'name'>) {
-  const all = records(store, 'incident', incidentSchema);
+  const all = records(compressed(store), 'incident', incidentSchema);
   const scope = `${encodeURIComponent(name)}/`;
   return {
     list: () => all.list(scope),
@@ -81,7 +120,11 @@ export function incidentBook(store: Store, { name }: Pick<Migration, 'name'>) {
     remove: ({ id }: Incident) => all.update(scope + id, () => undefined),
     /** A tick's write. It keeps a response that came in meanwhile. */
     save: (incident: Incident) =>
-      all.update(scope + incident.id, (current) => ({ ...incident, response: (current ?? incident).response })),
+      all.update(scope + incident.id, (current) => ({
+        ...incident,
+        alerts: abridged(incident),
+        response: (current ?? incident).response,
+      })),
     /** A person's write. Undefined when there is no such incident. */
     respond: (id: string, response: (incident: Incident) => Incident['response']) =>
       all.update(

@@ -43,13 +43,15 @@ const memorySchema = z.object({
   since: time,
 
   phase: z.string(),
+  /** When a tick first saw it in this phase. */
+  phaseSince: time,
   startedAt: time.optional(),
   freshStartedAt: time.optional(),
   /** DMS's time of the newest start or stop seen. A Describe that shows an older one is stale. */
   changedAt: time,
   restarts: z.array(z.object({ at: time, byRun: z.boolean() })),
-  /** In seconds. CloudWatch is asked only for the last hour, and a stop can last for days. */
-  lagAtStop: z.number().optional(),
+  /** When it stopped, and its source lag then, in seconds. CloudWatch is asked for an hour, and a stop can last days. */
+  stop: z.object({ at: time, lag: z.number().optional() }).optional(),
   sealed: z.boolean().optional(),
   /** When DMS stopped listing it. */
   goneAt: time.optional(),
@@ -79,13 +81,19 @@ const memorySchema = z.object({
   /** When each of the reads that go in rotation was last tried. */
   turns: z.record(z.string(), time),
   /** What could not be read at the last try, by part. */
-  unseen: z.record(z.string(), z.object({ reason: z.string(), since: time })),
+  unseen: z.record(z.string(), z.object({ reason: z.string(), since: time, isBlind: z.boolean() })),
 });
 
 /** What the ticks remember of one task. */
 export type Memory = z.infer<typeof memorySchema>;
 
 export const isLoss = ({ id }: LogFinding): boolean => signatureById(id)?.loss !== undefined;
+
+/** The server on which the task holds a replication slot, if it is on PostgreSQL. */
+export function slotSource({ endpoints }: Memory): { id: string; name: string } | undefined {
+  const source = endpoints?.source;
+  return source?.engine === 'postgres' ? { id: source.server ?? source.arn, name: source.name } : undefined;
+}
 
 /** Past this many tasks, one list of the account is quicker than a read for each. */
 const MOST_SINGLE_READS = 20;
@@ -96,17 +104,34 @@ export function memories(store: Store, account: Account) {
   // Kept apart, so that a look at one task can list them cheaply.
   const gone = records(store, 'task-gone', memorySchema);
 
+  async function forgetNames(memory: Memory | undefined): Promise<void> {
+    const chunks = memory?.tables ? await store.list(`blob/${memory.tables.list}/`) : [];
+    await Promise.all(chunks.map(({ key, revision }) => store.delete(key, revision)));
+  }
+
   return {
-    all: async () => (await Promise.all([gone.list(scope), present.list(scope)])).flat(),
+    async all(): Promise<Memory[]> {
+      const [lost, known] = await Promise.all([gone.list(scope), present.list(scope)]);
+      // A tick that died while it moved a task between the two has left it in both.
+      const arns = new Set(known.map(({ arn }) => arn));
+      const twins = lost.filter(({ arn }) => arns.has(arn));
+      await Promise.all(twins.map(({ arn }) => gone.update(scope + arn, () => undefined)));
+      return [...known, ...lost.filter(({ arn }) => !arns.has(arn))];
+    },
 
     async save(memory: Memory, before: Memory | undefined): Promise<void> {
       const shelf = ({ goneAt }: Memory) => (goneAt === undefined ? present : gone);
       await shelf(memory).update(scope + memory.arn, () => memory);
       if (before && shelf(before) !== shelf(memory)) await shelf(before).update(scope + memory.arn, () => undefined);
+      if (before?.tables?.list !== memory.tables?.list) await forgetNames(before);
     },
 
     async forget(arn: string): Promise<void> {
-      await Promise.all([present, gone].map((shelf) => shelf.update(scope + arn, () => undefined)));
+      for (const shelf of [present, gone]) {
+        const memory = await shelf.get(scope + arn);
+        await shelf.update(scope + arn, () => undefined);
+        await forgetNames(memory);
+      }
     },
 
     async history(arns: string[]): Promise<(arn: string) => Pick<History, 'watched' | 'vanished'>> {

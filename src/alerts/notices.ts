@@ -1,6 +1,6 @@
 // Stage 4: whether an incident is worth a notification. An edit of its message notifies nobody.
 import { HOUR } from '../dms/units.ts';
-import { type Alert, isOfInstance, keyOf, rank } from './alert.ts';
+import { type Alert, isActive, isOfInstance, keyOf, kinds, rank } from './alert.ts';
 import { FLAPS_WITHIN, GATHER_WITHIN } from './gather.ts';
 import {
   closedAt,
@@ -10,6 +10,7 @@ import {
   isSnoozed,
   isUrgent,
   openAlerts,
+  recoveries,
   type Told,
 } from './incident.ts';
 import type { IsSilenced } from './silences.ts';
@@ -20,6 +21,8 @@ export type Notice = 'new' | 'worse' | 'wider' | 'back' | 'unacknowledged' | 'aw
 export interface Decision {
   notice?: Notice;
   told?: Told;
+  /** What the notice is about, where that is not the whole incident. */
+  about?: Alert[];
 }
 
 export interface Circumstances {
@@ -33,7 +36,7 @@ const REMIND_EVERY = 4 * HOUR;
 const untold = (now: number): Told => ({
   at: now,
   level: 'info',
-  extent: {},
+  alerts: {},
   grewAt: now,
   over: false,
   round: 0,
@@ -42,53 +45,69 @@ const untold = (now: number): Told => ({
 });
 
 function whenOver(incident: Incident, { now, isSilenced }: Circumstances): Decision {
-  const { told, alerts } = incident;
+  const { told } = incident;
   if (told?.over) return { told };
   const over = { ...(told ?? untold(now)), over: true };
-  const hasRecovered = alerts.some((alert) => !alert.lapsed && !isDismissed(incident, alert) && !isSilenced(alert));
+  const hasRecovered = recoveries(incident).some((alert) => !isSilenced(alert));
   if (!hasRecovered || isSnoozed(incident, now)) return { told: over };
   // It has come back before, so this time it must stay away.
   if (told?.flapping && now - closedAt(incident) < FLAPS_WITHIN) return { told };
   return { notice: told ? 'over' : 'new', told: over };
 }
 
-/** An instance's alert explains an incident, and a task's second symptom repeats it. Each kind of loss is its own. */
-function widens(alert: Alert, { extent }: Told): boolean {
-  const isKnownTask = Object.keys(extent).some((key) => key.endsWith(` ${alert.subject.id}`));
-  return alert.level !== 'info' && !isOfInstance(alert) && (isUrgent(alert) || !isKnownTask);
+/** An alert is forgotten, and so is news if it returns, once someone has taken it as dealt with or it has stayed away. */
+function stillTold(incident: Incident, told: Told, now: number): Told['alerts'] {
+  const isFlapping = ({ closedAt = 0 }: Alert) => now - closedAt < FLAPS_WITHIN && !isAcknowledged(incident);
+  const kept = incident.alerts.filter((alert) => (isActive(alert) ? !isDismissed(incident, alert) : isFlapping(alert)));
+  const keys = new Set(kept.map(keyOf));
+  return Object.fromEntries(Object.entries(told.alerts).filter(([key]) => keys.has(key)));
+}
+
+const extentOf = ({ extent = 1 }: Alert) => extent;
+
+function hasGrown(alert: Alert, told: Told): boolean {
+  const { extent = 0, level = alert.level } = told.alerts[keyOf(alert)] ?? {};
+  // The incident may be critical already for a lag, which is less pressing than a disk that is about to fill.
+  return extentOf(alert) > extent || (isOfInstance(alert) && rank(alert.level) > rank(level));
+}
+
+/** A task's second symptom of one sort repeats its first. Each kind of loss, and of an instance's trouble, is its own. */
+function isNews(grown: Alert[], heard: Alert[], told: Told): boolean {
+  const sortOf = ({ kind, subject }: Alert) => `${kinds[kind].family} ${subject.id}`;
+  const known = new Set(heard.filter((alert) => told.alerts[keyOf(alert)]?.extent).map(sortOf));
+  return grown.some(
+    (alert) => alert.level !== 'info' && (isUrgent(alert) || isOfInstance(alert) || !known.has(sortOf(alert))),
+  );
 }
 
 function whenOpen(incident: Incident, heard: Alert[], worst: Alert, { now, escalateAfter }: Circumstances): Decision {
   const { told = untold(now), response } = incident;
-  const extent = { ...told.extent, ...Object.fromEntries(heard.map((alert) => [keyOf(alert), alert.extent ?? 1])) };
-  const grown = heard.filter((alert) => (alert.extent ?? 1) > (told.extent[keyOf(alert)] ?? 0));
-  const grewAt = grown.length > 0 ? now : told.grewAt;
-  const anew = {
-    ...told,
-    at: now,
-    level: worst.level,
-    extent,
-    grewAt,
-    over: false,
-    round: told.round + 1,
-    reminded: false,
-  };
+  const alerts = stillTold(incident, told, now);
+  for (const alert of heard) {
+    const { level = alert.level } = alerts[keyOf(alert)] ?? {};
+    alerts[keyOf(alert)] = { extent: extentOf(alert), level: rank(level) > rank(alert.level) ? level : alert.level };
+  }
+  const grown = heard.filter((alert) => hasGrown(alert, told));
+  const grownKinds = new Set(grown.map(({ kind }) => kind));
+  const same = { ...told, alerts, grewAt: grown.length > 0 ? now : told.grewAt };
+  const anew = { ...same, at: now, level: worst.level, over: false, round: told.round + 1, reminded: false };
 
   if (!incident.message) return { notice: 'new', told: anew };
-  const spread = grown.some((alert) => widens(alert, told));
   const snoozed = isSnoozed(incident, now);
-  if (spread && !told.over && (snoozed || isAcknowledged(incident) || now - told.grewAt >= GATHER_WITHIN))
-    return { notice: 'wider', told: anew };
-  if (snoozed && !heard.some(isUrgent)) return { told };
-  if (told.over) return { notice: 'back', told: { ...anew, flapping: true } };
-  if (rank(worst.level) > rank(told.level)) return { notice: 'worse', told: anew };
+  const isWorse = rank(worst.level) > rank(told.level);
+  const isHushed = snoozed && !isWorse && !heard.some(isUrgent);
+  if (told.over) return isHushed ? { told } : { notice: 'back', told: { ...anew, flapping: true } };
+  if (isWorse) return { notice: 'worse', told: anew };
+  if (isNews(grown, heard, told) && (snoozed || isAcknowledged(incident) || now - told.grewAt >= GATHER_WITHIN))
+    return { notice: 'wider', told: anew, about: heard.filter(({ kind }) => grownKinds.has(kind)) };
+  if (isHushed) return { told: same };
   if (told.at < (response.snoozed?.until ?? 0) && !snoozed) return { notice: 'awake', told: anew };
 
   const isPressing = heard.some(({ level, easing }) => level === 'critical' && !easing);
   const isDue = now - told.at >= (told.reminded ? REMIND_EVERY : escalateAfter);
   return isPressing && isDue && !isAcknowledged(incident)
-    ? { notice: 'unacknowledged', told: { ...told, extent, grewAt, at: now, reminded: true } }
-    : { told: { ...told, extent, grewAt } };
+    ? { notice: 'unacknowledged', told: { ...same, at: now, reminded: true } }
+    : { told: same };
 }
 
 /** Compares an incident with what the channel was told, so a notice that failed to go out is simply due again. */

@@ -5,8 +5,8 @@ import { inForce } from '../dms/settings/values.ts';
 import { sum } from '../dms/signals.ts';
 import { NOT_ASKED, type PartName, type Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState, type Table } from '../dms/tables.ts';
-import { isRunning, type Task } from '../dms/task.ts';
-import { DAY } from '../dms/units.ts';
+import { isRunning, neverRan, type Task } from '../dms/task.ts';
+import { DAY, MINUTE, SECOND } from '../dms/units.ts';
 import { endpointsSchema, isLoss, type Memory } from './memory.ts';
 
 const MOST_NAMES = 20;
@@ -14,7 +14,21 @@ export const LOOPBACK = 'LoopbackPreventionSettings.EnableLoopbackPrevention';
 const KEPT_SETTINGS = /\.(EnableLogging|ValidationOnly|EnableLoopbackPrevention)$/;
 
 const changedAt = ({ startedAt = 0, stoppedAt = 0 }: Task) => Math.max(startedAt, stoppedAt);
-export const isStale = (task: Task, memory: Memory): boolean => changedAt(task) < memory.changedAt;
+
+/** A Describe is stale for a minute or two. Dates that stay behind for longer are ones that DMS has dropped. */
+const STALE_FOR = 5 * MINUTE;
+export const isStale = ({ task, at }: Snapshot, memory: Memory): boolean =>
+  changedAt(task) < memory.changedAt && at - memory.changedAt < STALE_FOR;
+
+/** When the present stop began, if DMS says. StopDate is optional, and that of an earlier stop lingers. */
+export const stopDate = ({ startedAt = 0, stoppedAt = -1 }: Task): number | undefined =>
+  stoppedAt >= startedAt ? stoppedAt : undefined;
+
+const UNSEEN_FOR = 5 * MINUTE;
+
+/** A throttle or a timeout usually passes, and so is given time. A refusal does not. */
+export const isBlind = ({ reason, since }: { reason: string; since: number }, now: number): boolean =>
+  /denied access|credentials|region is set/.test(reason) || now - since >= UNSEEN_FOR;
 
 export const isLoggingOff = ({ settings }: Memory): boolean =>
   settings !== undefined && !inForce(settings, 'EnableLogging');
@@ -26,6 +40,7 @@ export const firstSight = (task: Task, now: number): Memory => ({
   migrations: [],
   since: now,
   phase: phase(task),
+  phaseSince: now,
   startedAt: task.startedAt,
   freshStartedAt: task.freshStartedAt,
   changedAt: changedAt(task),
@@ -37,16 +52,33 @@ export const firstSight = (task: Task, now: number): Memory => ({
 
 export function noteUnseen(memory: Memory, snapshot: Snapshot, part: PartName, reason = snapshot[part].missing): void {
   if (reason === NOT_ASKED) return;
-  if (reason) memory.unseen[part] = { reason, since: memory.unseen[part]?.since ?? snapshot.at };
+  const since = memory.unseen[part]?.since ?? snapshot.at;
+  if (reason) memory.unseen[part] = { reason, since, isBlind: isBlind({ reason, since }, snapshot.at) };
   else delete memory.unseen[part];
 }
 
+/** A start that lasts less than this may have read nothing, so it does not wind back the clock of the stop before. */
+const TAKES_HOLD = 5 * MINUTE;
+
+function stopOf({ stop }: Memory, { task, metrics, at: now }: Snapshot): Memory['stop'] {
+  const hasHeld = (until: number) => until - (task.startedAt ?? 0) >= TAKES_HOLD;
+  if (neverRan(task)) return undefined;
+  if (isRunning(task)) return hasHeld(now) ? undefined : stop;
+  const at = stopDate(task) ?? stop?.at ?? now;
+  const point = metrics.value?.sourceLag?.at(-1);
+  if (point) return { at, lag: point.value + Math.max(0, at - point.at - MINUTE) / SECOND };
+  if (at === stop?.at) return stop;
+  return stop && !hasHeld(at) ? { at, lag: (stop.lag ?? 0) + (at - stop.at) / SECOND } : { at };
+}
+
 export function noteState(memory: Memory, snapshot: Snapshot): void {
-  const { task, history, metrics, at } = snapshot;
+  const { task, history, at } = snapshot;
   memory.goneAt = undefined;
   if (history.value) memory.sealed = history.value.seal !== undefined;
-  noteUnseen(memory, snapshot, 'metrics', metrics.missing === NOT_ASKED ? '' : metrics.missing);
-  if (isStale(task, memory)) return;
+  noteUnseen(memory, snapshot, 'metrics');
+  noteUnseen(memory, snapshot, 'history');
+  if (!task.serverless) noteUnseen(memory, snapshot, 'instance');
+  if (isStale(snapshot, memory)) return;
 
   // It is not confirmed that DMS moves StartDate when it recovers a task by itself, so the status counts too.
   const isNewStart = memory.startedAt !== undefined && task.startedAt !== memory.startedAt;
@@ -62,12 +94,14 @@ export function noteState(memory: Memory, snapshot: Snapshot): void {
   if ((task.freshStartedAt ?? 0) > (memory.freshStartedAt ?? 0))
     Object.assign(memory, { freshStartedAt: task.freshStartedAt, tables: undefined, log: undefined, loss: [] });
 
-  const lastLag = metrics.value?.sourceLag?.at(-1)?.value;
-  memory.lagAtStop = isRunning(task) ? undefined : (lastLag ?? memory.lagAtStop);
+  memory.stop = stopOf(memory, snapshot);
+  if (memory.phase !== phase(task)) memory.phaseSince = at;
   Object.assign(memory, { name: task.name, phase: phase(task), startedAt: task.startedAt, changedAt: changedAt(task) });
 }
 
-export function noteSetUp(memory: Memory, { settings, endpoints }: Snapshot): void {
+export function noteSetUp(memory: Memory, snapshot: Snapshot): void {
+  const { settings, endpoints } = snapshot;
+  noteUnseen(memory, snapshot, 'endpoints');
   if (settings.value)
     memory.settings = Object.fromEntries(Object.entries(settings.value).filter(([path]) => KEPT_SETTINGS.test(path)));
   memory.endpoints = endpointsSchema.safeParse(endpoints.value).data ?? memory.endpoints;

@@ -2,9 +2,11 @@
 import type { MetricName } from '../dms/metrics.ts';
 import { isReplicating, phase } from '../dms/phase.ts';
 import { allParts, NOT_ASKED, type Snapshot } from '../dms/snapshot.ts';
-import { hasCdc, isRunning, type Task } from '../dms/task.ts';
+import { hasCdc, isRunning, neverRan, type Task } from '../dms/task.ts';
 import { HOUR, MINUTE, SECOND } from '../dms/units.ts';
 import type { Dms } from '../ports.ts';
+import type { Memory } from './memory.ts';
+import { stopDate } from './observe.ts';
 
 export interface Reach {
   /** How far back to read. That many skipped ticks are made up for, and a longer window costs nothing. */
@@ -15,6 +17,9 @@ export interface Reach {
 
 /** For a task whose lag is high: which side, whether the source is idle, and whether the instance is the cause. */
 const closerLook: MetricName[] = ['sourceLag', 'backlog', 'readRate', 'freeDisk', 'freeMemory'];
+
+/** The SDK can retry a slow CloudWatch for half a minute, and a failed task should not wait for that. */
+const PATIENCE = 10 * SECOND;
 
 /** Adds a later reading's parts, and its metrics, to a Snapshot. */
 export function merged(snapshot: Snapshot, later: Snapshot | undefined): Snapshot {
@@ -27,15 +32,25 @@ export function merged(snapshot: Snapshot, later: Snapshot | undefined): Snapsho
   return { ...snapshot, ...Object.fromEntries(read), ...both };
 }
 
-export async function quickLook(dms: Dms, tasks: Task[], { window, warn }: Reach, now: number): Promise<Snapshot[]> {
+export async function quickLook(
+  dms: Dms,
+  tasks: Task[],
+  known: Map<string, Memory>,
+  { window, warn }: Reach,
+  now: number,
+): Promise<Snapshot[]> {
   async function read(some: Task[], metrics: MetricName[]): Promise<[string, Snapshot][]> {
-    const snapshots = some.length > 0 ? await dms.collect(some, ['instance', 'metrics'], { metrics, window }) : [];
+    const snapshots = await dms.collect(some, ['instance', 'metrics'], { metrics, window, patience: PATIENCE });
     return snapshots.map((snapshot) => [snapshot.task.arn, snapshot]);
   }
 
   const isLoading = (task: Task) => phase(task) === 'loading';
   // Its last datapoints are still to come, and say how far behind it stopped.
-  const hasJustStopped = (task: Task) => !isRunning(task) && hasCdc(task) && now - (task.stoppedAt ?? 0) < HOUR / 4;
+  const hasJustStopped = (task: Task) =>
+    !isRunning(task) &&
+    !neverRan(task) &&
+    hasCdc(task) &&
+    now - (stopDate(task) ?? known.get(task.arn)?.stop?.at ?? now) < HOUR / 4;
   const isIdle = (task: Task) => !isRunning(task) && !hasJustStopped(task);
   const [histories, ...readings] = await Promise.all([
     dms.collect(tasks, ['history']),

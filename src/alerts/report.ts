@@ -1,14 +1,14 @@
 import type { Migration } from '../dms/migration.ts';
 import { HOUR } from '../dms/units.ts';
-import { type Chat, type Clock, type Dms, type Log, messageOf, ServiceError, type Store } from '../ports.ts';
+import { type Chat, type Clock, type Dms, type Log, messageOf, type Store } from '../ports.ts';
 import { digest } from '../records.ts';
 import { isActive, rank } from './alert.ts';
 import { assess, type Sight } from './assess.ts';
-import { deliver, messageFor } from './deliver.ts';
+import { deliver, isRefusal, messageFor } from './deliver.ts';
 import { explain } from './explain.ts';
 import { gather, lastAlerts } from './gather.ts';
 import { closedAt, type Incident, incidentBook } from './incident.ts';
-import { decide } from './notices.ts';
+import { type Decision, decide } from './notices.ts';
 import { silenceBook, silencedBy } from './silences.ts';
 
 export interface Watching {
@@ -24,7 +24,10 @@ const MOST_MESSAGES = 15;
 /** An incident that is over is kept for the daily digest. */
 const KEEP_FOR = 25 * HOUR;
 
-/** Runs the stages for one migration. A tick reports twice: after its quick look, and after the reads in rotation. */
+/**
+ * Runs the stages for one migration. A tick reports twice: after its quick look, and after the reads in rotation.
+ * Edits wait for the second, so that they never use up the allowance ahead of a notice.
+ */
 export function reporter({ dms, store, chat, log }: Watching, migration: Migration) {
   const book = incidentBook(store, migration);
   let allowance = MOST_MESSAGES;
@@ -49,23 +52,23 @@ export function reporter({ dms, store, chat, log }: Watching, migration: Migrati
       escalateAfter: migration.alerts.escalateAfter,
     };
     const decided = incidents.map((incident) => ({ incident, ...decide(incident, circumstances) }));
-    const isShown = ({ incident, notice }: (typeof decided)[number]) => Boolean(notice ?? incident.message);
-    for (const each of decided) if (!isShown(each)) each.incident.told = each.told;
+    for (const { incident, notice, told } of decided) if (!notice) incident.told = told;
 
-    const urgency = ({ notice, told }: (typeof decided)[number]) => (notice ? 1 + rank(told?.level ?? 'info') : 0);
+    const urgency = ({ notice, told }: Decision) => (notice ? 1 + rank(told?.level ?? 'info') : 0);
+    const editedAt = ({ message }: Incident) => message?.editedAt ?? 0;
     const shown = decided
-      .filter(isShown)
-      .sort((a, b) => urgency(b) - urgency(a) || (a.incident.explanation?.at ?? 0) - (b.incident.explanation?.at ?? 0));
+      .filter(({ incident, notice }) => notice ?? (incident.message && !sight.isQuick))
+      .sort((a, b) => urgency(b) - urgency(a) || editedAt(a.incident) - editedAt(b.incident));
     const live = shown.filter(({ told }) => !told?.over).map(({ incident }) => incident);
     const tasks = sight.tasks?.map(({ snapshot }) => snapshot.task) ?? [];
     // An alert with no cause is better than none.
-    await explain(dms, migration, live.slice(0, allowance), tasks, now).catch((error) =>
+    await explain(dms, migration, live, tasks, now, allowance).catch((error) =>
       log('error', 'Alerts could not be explained', { error: messageOf(error) }),
     );
 
     for (const { incident, ...decision } of shown) {
       const isCurrent = incident.message?.digest === digest(messageFor(migration, incident, decision, now));
-      if (isCurrent && !decision.notice) Object.assign(incident, { told: decision.told, undeliveredSince: undefined });
+      if (isCurrent && !decision.notice) incident.undeliveredSince = undefined;
       else if (isSlackDown) incident.undeliveredSince ??= now;
       else if (allowance > 0) {
         allowance--;
@@ -75,13 +78,13 @@ export function reporter({ dms, store, chat, log }: Watching, migration: Migrati
         } catch (error) {
           log('error', 'An alert was not delivered; the next tick will try again', { error: messageOf(error) });
           incident.undeliveredSince ??= now;
-          isSlackDown = !(error instanceof ServiceError && error.outcome === 'refused');
+          isSlackDown = !isRefusal(error);
         }
         // At once, so that a tick that dies here does not post it twice.
         await save(incident);
       }
     }
-    for (const { incident } of decided.filter((each) => !isShown(each))) incident.undeliveredSince = undefined;
+    for (const { incident, notice } of decided) if (!notice && !incident.message) incident.undeliveredSince = undefined;
     await Promise.all(incidents.map(save));
     return incidents;
   };

@@ -4,10 +4,11 @@ import { phase } from '../dms/phase.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
 import { fullName } from '../dms/tables.ts';
 import { isRunning, neverRan } from '../dms/task.ts';
-import { HOUR, SECOND } from '../dms/units.ts';
+import { HOUR, MINUTE, SECOND } from '../dms/units.ts';
 import type { CollectOptions, Dms, Store } from '../ports.ts';
 import { blobs, digest } from '../records.ts';
 import type { Watched } from './assess.ts';
+import { slotSource } from './memory.ts';
 import { noteLog, noteSetUp, noteTables, noteUnseen, tablesInLog } from './observe.ts';
 import { merged } from './quick-look.ts';
 
@@ -26,10 +27,10 @@ const rotas = {
   logs: { name: 'logs', ticks: 5, least: 3, key: instanceKey },
   tables: { name: 'tables', ticks: 25, least: 5, key: ({ memory }) => memory.arn },
   instances: { name: 'instances', ticks: 10, least: 1, key: instanceKey },
-  sources: { name: 'sources', ticks: 20, least: 1, key: ({ memory }) => memory.endpoints?.source.server ?? '' },
+  sources: { name: 'sources', ticks: 20, least: 1, key: ({ memory }) => slotSource(memory)?.id ?? '' },
 } satisfies Record<string, Rota>;
 
-/** DMS's allowance is shared with the console. Table statistics take at most this many calls in a tick. */
+/** DMS's allowance is shared with the console. Table statistics take this many calls a minute at most, on average. */
 const MOST_TABLE_CALLS = 30;
 /** Logs and tables are read one after the other, and a tick should end within half a minute. */
 const PATIENCE = 12 * SECOND;
@@ -47,7 +48,10 @@ function longestWaiting({ name, ticks, least, key }: Rota, tasks: Watched[]): Wa
 const isLive =
   (rota: Rota) =>
   ({ snapshot: { task }, memory }: Watched) =>
-    !neverRan(task) && (isRunning(task) || (memory.turns[rota.name] ?? 0) < (task.stoppedAt ?? 0) + HOUR);
+    !neverRan(task) && (isRunning(task) || (memory.turns[rota.name] ?? 0) < (memory.stop?.at ?? 0) + HOUR);
+
+/** A long log takes several turns, and its task may have stopped before the last. */
+const hasUnreadLog = ({ memory: { log, stop } }: Watched) => log !== undefined && log.cursor < (stop?.at ?? 0);
 
 function hasMoved({ snapshot: { task }, memory }: Watched): boolean {
   const { tables, turns, unseen } = memory;
@@ -58,11 +62,19 @@ function hasMoved({ snapshot: { task }, memory }: Watched): boolean {
   return errored !== tables.erroredThen || isNamedAnew || (task.startedAt ?? 0) > (turns.tables ?? 0);
 }
 
-function withinAllowance(tasks: Watched[]): Watched[] {
+function pagesOf({ snapshot: { task }, memory }: Watched): number {
+  const { loaded = 0, loading = 0, queued = 0, errored = 0 } = task.load ?? {};
+  return Math.ceil(Math.max(1, memory.tables?.count ?? 0, loaded + loading + queued + errored) / TABLES_A_PAGE);
+}
+
+/** A task with more pages than one tick allows is read whole, and the ticks after it pay that off. */
+function withinAllowance(wanted: Watched[], all: Watched[], now: number): Watched[] {
+  const owed = (task: Watched) => pagesOf(task) - ((now - (task.memory.turns.tables ?? 0)) / MINUTE) * MOST_TABLE_CALLS;
   let calls = 0;
-  return [...new Set(tasks)].filter(({ memory }) => {
+  if (all.some((task) => pagesOf(task) > MOST_TABLE_CALLS && owed(task) > 0)) return [];
+  return [...new Set(wanted)].filter((task) => {
     const fits = calls < MOST_TABLE_CALLS;
-    calls += Math.max(1, Math.ceil((memory.tables?.count ?? 0) / TABLES_A_PAGE));
+    calls += pagesOf(task);
     return fits;
   });
 }
@@ -72,7 +84,7 @@ export async function takeTurns(dms: Dms, store: Store, tasks: Watched[], now: n
   async function read(rota: Rota, chosen: Watched[], parts: PartName[], options?: CollectOptions) {
     for (const { memory } of chosen) memory.turns[rota.name] = now;
     const wanted = chosen.map(({ snapshot }) => snapshot.task);
-    const snapshots = chosen.length > 0 ? await dms.collect(wanted, parts, { ...options, patience: PATIENCE }) : [];
+    const snapshots = await dms.collect(wanted, parts, { ...options, patience: PATIENCE });
     return chosen.flatMap((task, index) => {
       const snapshot = snapshots[index];
       return snapshot ? [{ task, snapshot }] : [];
@@ -85,35 +97,46 @@ export async function takeTurns(dms: Dms, store: Store, tasks: Watched[], now: n
     // Whether DMS gives statistics for a task at rest is not confirmed, so only a running one can be blind.
     noteUnseen(memory, snapshot, 'tables', isRunning(snapshot.task) ? snapshot.tables.missing : '');
     if (!tables || tables.length === 0) return;
-    const names = tables.map(fullName).sort().join('\n');
+    // The ARN makes the text this task's own, so that it can be removed when the list changes.
+    const names = [memory.arn, ...tables.map(fullName).sort()].join('\n');
     const last = memory.tables?.list;
     const isSame = last === digest(names);
-    const before = last && !isSame ? (await blobs(store).get(last)).split('\n') : [];
+    const before = last && !isSame ? (await blobs(store).get(last)).split('\n').slice(1) : [];
     noteTables(memory, snapshot, tables, isSame ? last : await blobs(store).put(names), before);
   }
 
   // The log goes first: the statistics of a table that it names say whether a reload has repaired it.
   async function logsThenTables(): Promise<void> {
-    const scanned = longestWaiting(rotas.logs, tasks.filter(isLive(rotas.logs)));
+    const scanned = longestWaiting(
+      rotas.logs,
+      tasks.filter((task) => isLive(rotas.logs)(task) || hasUnreadLog(task)),
+    );
     for (const { task, snapshot } of await read(rotas.logs, scanned, ['settings', 'logs'], { wholeLog: true }))
       noteLog(task.memory, snapshot);
     const live = tasks.filter(isLive(rotas.tables));
-    const chosen = withinAllowance([...live.filter(hasMoved), ...longestWaiting(rotas.tables, live)]);
+    const chosen = withinAllowance([...live.filter(hasMoved), ...longestWaiting(rotas.tables, live)], tasks, now);
     const snapshots = await read(rotas.tables, chosen, ['settings', 'endpoints', 'tables']);
     await Promise.all(snapshots.map(({ task, snapshot }) => noteStatistics(task, snapshot)));
   }
 
-  /** One task stands for its instance or its source. */
+  /** One task is read for its instance or its source. All get the reading, as they may be of different migrations. */
   async function forecast(rota: Rota, among: Watched[], parts: PartName[], metrics: MetricName[]): Promise<void> {
     const chosen = longestWaiting(rota, among);
     for (const { memory } of chosen) memory.turns[rota.name] = now;
     const delegates = [...new Map(chosen.map((task) => [rota.key(task), task])).values()];
-    for (const { task, snapshot } of await read(rota, delegates, parts, { metrics }))
-      task.snapshot = merged(task.snapshot, snapshot);
+    const readings = await read(rota, delegates, parts, { metrics });
+    const byKey = new Map(readings.map(({ task, snapshot }) => [rota.key(task), snapshot]));
+    for (const task of chosen) {
+      task.snapshot = merged(task.snapshot, byKey.get(rota.key(task)));
+      const { value, missing } = task.snapshot.databases;
+      // A source in another account is out of sight for good, and only a refusal can be mended.
+      const refusal = missing ?? value?.unknown.find((reason) => reason.includes('denied access')) ?? '';
+      noteUnseen(task.memory, task.snapshot, 'databases', refusal);
+    }
   }
 
   const atWork = tasks.filter(({ snapshot: { task } }) => !neverRan(task) && phase(task) !== 'load complete');
-  const withSlots = atWork.filter(({ memory }) => memory.endpoints?.source.engine === 'postgres');
+  const withSlots = atWork.filter(({ memory }) => slotSource(memory));
   await Promise.all([
     logsThenTables(),
     forecast(rotas.instances, atWork, ['metrics'], instanceMetrics),

@@ -14,7 +14,7 @@ import {
   view,
 } from '../view/view.ts';
 import { type Alert, kinds } from './alert.ts';
-import { type Incident, isAcknowledged, isDismissed, isSnoozed, isUrgent, openAlerts, worstFirst } from './incident.ts';
+import { type Incident, isAcknowledged, isSnoozed, isUrgent, openAlerts, recoveries, worstFirst } from './incident.ts';
 import type { Notice } from './notices.ts';
 
 const MOST_LISTED = 5;
@@ -47,7 +47,7 @@ export const toneOf = (alert: Alert): Tone => (alert.level === 'info' ? 'busy' :
 
 function overView(incident: Incident): View {
   const alerts = [...incident.alerts].sort(worstFirst);
-  const recovered = alerts.filter((alert) => !alert.lapsed && !isDismissed(incident, alert));
+  const recovered = recoveries(incident);
   const lead = recovered.find(isAboutTask) ?? recovered[0];
   if (!lead) {
     const by = incident.response.dismissed?.by;
@@ -148,15 +148,20 @@ export function incidentView(incident: Incident, now: number, mention: string[])
 
 const openings: Record<Exclude<Notice, 'new' | 'over'>, (lead: Alert) => string> = {
   worse: ({ level }) => (level === 'critical' ? 'Now critical' : 'Not catching up in time'),
-  wider: () => 'Spreading',
+  wider: () => 'Getting worse',
   back: () => 'Back again',
   unacknowledged: () => 'Nobody has acknowledged this',
   awake: () => 'Still open after the snooze',
 };
 
-/** What goes in the thread. */
-export function noticeView(incident: Incident, notice: Exclude<Notice, 'new'>, now: number, mention: string[]): View {
-  const open = openAlerts(incident);
+/** What goes in the thread, about the `open` alerts. */
+export function noticeView(
+  incident: Incident,
+  notice: Exclude<Notice, 'new'>,
+  now: number,
+  mention: string[],
+  open = openAlerts(incident),
+): View {
   const [lead] = open;
   if (notice === 'over' || !lead) return overView(incident);
   return view(

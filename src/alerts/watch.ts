@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
+import { limitsFor } from '../dms/alert-policy.ts';
 import { type Migration, ownedBy } from '../dms/migration.ts';
 import type { Account } from '../dms/task.ts';
-import { HOUR, MINUTE } from '../dms/units.ts';
+import { DAY, HOUR, MINUTE } from '../dms/units.ts';
 import { messageOf, type TaskList } from '../ports.ts';
 import type { Sight, Watched } from './assess.ts';
 import { postDigest } from './digest.ts';
@@ -29,6 +30,16 @@ function reachOf(migrations: Migration[]): Reach {
 
 /** Deleting one of these loses nothing. */
 const isSpent = ({ phase, sealed }: Memory) => sealed || phase === 'not started' || phase === 'load complete';
+
+/** A vanished task is kept until its alert is dismissed. One that has no alert holds up `ready` for this long. */
+const UNANNOUNCED_FOR = 7 * DAY;
+
+function isMissed(memory: Memory, migrations: Migration[], now: number): boolean {
+  const hasAlert = migrations.some(
+    ({ name, alerts }) => memory.migrations.includes(name) && !limitsFor(alerts, memory.name).off.includes('vanished'),
+  );
+  return !isSpent(memory) && (hasAlert || now - (memory.goneAt ?? now) < UNANNOUNCED_FOR);
+}
 
 /** Writes only what has changed. The rest is forgotten only if the list of tasks `isWhole`. */
 async function remember(
@@ -66,7 +77,7 @@ export async function watchAccount(
   const owners = migrations.map((migration) => ({ name: migration.name, owns: ownedBy(migration) }));
   const ours = list.tasks?.filter((task) => owners.some(({ owns }) => owns(task))) ?? [];
 
-  const snapshots = await quickLook(dms, ours, reachOf(migrations), clock.now());
+  const snapshots = await quickLook(dms, ours, before, reachOf(migrations), clock.now());
   const at = clock.now();
   const tasks = snapshots.map((snapshot): Watched => {
     const { task } = snapshot;
@@ -82,13 +93,16 @@ export async function watchAccount(
   const unseen = reason ? { reason, since: last.unseen?.since ?? at } : undefined;
   const listed = new Set(list.tasks?.map(({ arn }) => arn));
   const gone = known
-    .filter((memory) => !listed.has(memory.arn) && !isSpent(memory) && (!unseen || memory.goneAt !== undefined))
+    .filter(
+      (memory) =>
+        !listed.has(memory.arn) && isMissed(memory, migrations, at) && (!unseen || memory.goneAt !== undefined),
+    )
     .map((memory) => ({ goneAt: at, ...memory }));
   const sight: Sight = { at, tasks: list.tasks && tasks, gone, unseen };
 
   const reporters = migrations.map((migration) => ({ migration, report: reporter(watching, migration) }));
   // A report that fails here is made again below.
-  await Promise.allSettled(reporters.map(({ report }) => report(sight)));
+  await Promise.allSettled(reporters.map(({ report }) => report({ ...sight, isQuick: true })));
   await takeTurns(dms, store, tasks, at).catch((error) =>
     log('error', 'The reads in rotation failed', { error: messageOf(error) }),
   );

@@ -7,6 +7,7 @@ export const alertKinds = [
   'source-slot',
   'failed',
   'stopped',
+  'stuck',
   'restart-loop',
   'stalled-load',
   'vanished',

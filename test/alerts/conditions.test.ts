@@ -134,7 +134,7 @@ test('suspended tables and failed validation are named, and one more table is ne
   );
   await click(slack.messages[0], 'Acknowledge');
   task.is.tables[2].state = 'Table error';
-  expect(await after(1)).toEqual([like(/^⇧ 🔴 Spreading: orders-1 has 2 suspended tables/)]);
+  expect(await after(1)).toEqual([like(/^⇧ 🔴 Getting worse: orders-1 has 2 suspended tables/)]);
 });
 
 test.for([
@@ -181,11 +181,15 @@ test.for([
   ['GetMetricData', 'cloudwatch:GetMetricData'],
   ['FilterLogEvents', 'logs:FilterLogEvents'],
   ['DescribeTableStatistics', 'dms:DescribeTableStatistics'],
+  ['DescribeReplicationInstances', 'dms:DescribeReplicationInstances'],
+  ['DescribeDBInstances', 'rds:DescribeDBInstances'],
   ['DescribeReplicationTasks', 'dms:DescribeReplicationTasks'],
 ])('denied access to %s is an alert that names the permission', async ([on, action]) => {
-  const { aws, after, slack } = await watching([one]);
+  const { aws, after, slack } = await watching((world) => [
+    { ...one, source: world.rdsEndpoint('old', 'SOURCE', 'postgres') },
+  ]);
   aws.faults.push({ on, kind: 'deny' });
-  expect(await after(3, 1)).toEqual([like(/cannot be (fully )?watched/)]);
+  expect(await after(2, 1)).toEqual([like(/cannot be (fully )?watched/)]);
   expect(wordsOf(slack.messages[0])).toContain(action);
   aws.faults.length = 0;
   expect(await after(1)).toEqual([like(/in full view again/)]);

@@ -24,6 +24,8 @@ export async function watching(specs, options = {}) {
     task,
     tasks,
     heard,
+    fail: (of = task) => world.act(of, (now) => of.halt('FATAL_ERROR', now, 'Fatal error')),
+    resume: (of = task) => world.act(of, (now) => of.start('resume-processing', now)),
     rates: (rates, of = task) => world.act(of, () => Object.assign(of.is.rates, rates)),
     /** Lets time go by with a tick every few minutes, and gives what was heard. */
     async after(minutes, every = minutes) {

@@ -9,20 +9,17 @@ import type { Condition } from './condition.ts';
 
 /** Datapoints are up to three minutes late, and a gap of a few more is common. */
 const SILENT_FOR = 10 * MINUTE;
-const UNSEEN_FOR = 5 * MINUTE;
-
-/** A throttle or a timeout usually passes, and so is given time. A refusal does not. */
-export const isBlind = ({ reason, since }: { reason: string; since: number }, now: number): boolean =>
-  /denied access|credentials|region is set/.test(reason) || now - since >= UNSEEN_FOR;
 
 export const noMetrics: Condition = {
   kind: 'no-metrics',
-  check({ snapshot: { task, metrics, at }, direction }, last) {
+  check({ snapshot: { task, metrics, at }, memory, direction }, last) {
     if (!isRunning(task) || direction === 'validation-only') return 'moot';
     if (!metrics.value) return 'unknown';
     const newest = metrics.value[phase(task) === 'loading' ? 'loadRate' : 'targetLag']?.at(-1)?.at;
     if (newest !== undefined && at - newest < SILENT_FOR) return 'clear';
-    const expected = Math.max(task.startedAt ?? 0, (isReplicating(task) && task.loadFinishedAt) || 0);
+    // The reload of a table changes the metric that is due, and DMS gives no date for it.
+    const turnedAt = memory.phaseSince > memory.since ? memory.phaseSince : 0;
+    const expected = Math.max(task.startedAt ?? 0, turnedAt, (isReplicating(task) && task.loadFinishedAt) || 0);
     if (at - expected < SILENT_FOR) return 'unknown';
     return {
       level: 'warning',
@@ -37,10 +34,7 @@ export const cannotSee: Condition = {
   kind: 'cannot-see',
   check({ snapshot, memory }, last) {
     if (!isRunning(snapshot.task)) return 'moot';
-    // A read that goes in rotation has failed only up to its last turn.
-    const unseen = Object.entries(memory.unseen).filter(
-      ([part, each]) => isActive(last) || isBlind(each, memory.turns[part] ?? snapshot.at),
-    );
+    const unseen = Object.entries(memory.unseen).filter(([, { isBlind }]) => isBlind || isActive(last));
     if (unseen.length === 0) return 'clear';
     const lines = unseen.map(([part, { reason }]) => `${partLabels[part as PartName]}: ${reason}`);
     return { level: 'warning', says: 'cannot be fully watched', lines, extent: lines.length, evidence: lines.length };

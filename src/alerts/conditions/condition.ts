@@ -12,6 +12,8 @@ export interface Look {
   migration: Migration;
   limits: AlertLimits;
   direction: Direction;
+  /** The reads in rotation are still to come, and it will be checked again after them. */
+  isQuick?: boolean;
 }
 
 /**
@@ -29,7 +31,7 @@ export interface Condition {
   check(look: Look, last: Alert | undefined, fleet: Look[]): Verdict;
 }
 
-export const isSealed = ({ snapshot }: Look): boolean => snapshot.history.value?.seal !== undefined;
+export const isSealed = ({ memory }: Look): boolean => memory.sealed === true;
 
 export const instanceOf = ({ snapshot: { task, instance } }: Look): Named => ({
   id: task.instanceArn ?? task.arn,

@@ -7,8 +7,9 @@ const stop = ({ name }: Task) => ({ label: 'Stop it', command: `stop ${name}`, s
 
 export const sealBroken: Condition = {
   kind: 'seal-broken',
-  check({ snapshot: { task, history }, memory }) {
-    if (!history.value || isStale(task, memory)) return 'unknown';
+  check({ snapshot, memory }) {
+    const { task, history } = snapshot;
+    if (!history.value || isStale(snapshot, memory)) return 'unknown';
     const { seal } = history.value;
     if (!seal) return 'moot';
     if (task.status !== 'starting' && !(isRunning(task) && (task.startedAt ?? 0) > seal.at)) return 'clear';
@@ -17,7 +18,7 @@ export const sealBroken: Condition = {
   },
 };
 
-const isWriting = ({ snapshot, memory }: Look) => isRunning(snapshot.task) && !isStale(snapshot.task, memory);
+const isWriting = ({ snapshot, memory }: Look) => isRunning(snapshot.task) && !isStale(snapshot, memory);
 
 export const bothWays: Condition = {
   kind: 'both-ways',

@@ -1,30 +1,28 @@
 import { capacity } from '../../dms/instance.ts';
 import type { Series } from '../../dms/metrics.ts';
-import { lag, latest, sum, timeLeft, trend } from '../../dms/signals.ts';
-import { hasCdc, isRunning } from '../../dms/task.ts';
-import { SERVERLESS_STOP_LIMIT } from '../../dms/thresholds.ts';
+import { lag, latest, median, timeLeft, trend } from '../../dms/signals.ts';
+import { hasCdc, isAtRest, isRunning } from '../../dms/task.ts';
+import { LEAST_FREE_DISK, LEAST_FREE_MEMORY, SERVERLESS_STOP_LIMIT } from '../../dms/thresholds.ts';
 import { duration, GB, HOUR, MINUTE, percent, SECOND, seconds } from '../../dms/units.ts';
 import { type Alert, isActive, type Level } from '../alert.ts';
 import { chartOf } from '../charts.ts';
+import { slotSource } from '../memory.ts';
 import { isStale } from '../observe.ts';
 import { type Condition, instanceOf, isSealed } from './condition.ts';
-import { isOffDuty, withLagAtStop } from './state.ts';
+import { asStopped, isOffDuty, resume } from './state.ts';
 
-/** DMS stops reading the source once the disk is 90% full. */
-const LEAST_FREE_DISK = 0.1;
-const LEAST_FREE_MEMORY = 0.05;
 const DEADLINE = { warning: 12 * HOUR, critical: 2 * HOUR };
 
 const gigabytes = (bytes: number) => `${(bytes / GB).toFixed(1)} GB`;
 
-/** How fast the last few minutes fall, in units a millisecond. A single step is no trend: both halves must fall. */
+/** How fast the last few minutes fall, in units a millisecond. A single step moves only one of three medians. */
 function steadyFall(series: Series, minutes: number): number {
   const points = series.slice(-minutes);
   const third = Math.floor(points.length / 3);
   if (third < 3) return 0;
   const [early, middle, late] = [-3, -2, -1].map((part) => {
     const some = points.slice(points.length + part * third, points.length + (part + 1) * third);
-    return { at: sum(some.map(({ at }) => at)) / third, value: sum(some.map(({ value }) => value)) / third };
+    return { at: median(some.map(({ at }) => at)) ?? 0, value: median(some.map(({ value }) => value)) ?? 0 };
   });
   if (!early || !middle || !late) return 0;
   const fall = (from: typeof early, to: typeof early) => (from.value - to.value) / (to.at - from.at);
@@ -38,7 +36,7 @@ function steadyFall(series: Series, minutes: number): number {
 function runsOut(series: Series, spare: number, horizon: number, last?: Alert) {
   const [slow = Infinity, fast = Infinity] = [30, 9].map((minutes) => spare / steadyFall(series, minutes));
   const soonest = Math.min(slow, fast);
-  if (fast === Infinity) return undefined;
+  if (fast === Infinity && !isActive(last)) return undefined;
   if (soonest <= horizon / 6) return { level: 'critical' as Level, ms: soonest };
   return slow <= horizon * (isActive(last) ? 2 : 1) ? { level: 'warning' as Level, ms: slow } : undefined;
 }
@@ -90,10 +88,7 @@ export const memory: Condition = {
 
 export const sourceSlot: Condition = {
   kind: 'source-slot',
-  subject({ memory: { endpoints } }) {
-    const { engine, server, arn, name } = endpoints?.source ?? {};
-    return engine === 'postgres' && arn && name ? { id: server ?? arn, name } : undefined;
-  },
+  subject: ({ memory }) => slotSource(memory),
   check({ snapshot: { databases, at }, limits }, last) {
     const { slotLag = [], databaseFreeDisk = [] } = databases.value?.source?.metrics ?? {};
     const [held, free] = [latest(slotLag, at), latest(databaseFreeDisk, at)];
@@ -123,15 +118,14 @@ export const deadline: Condition = {
     const { task } = look.snapshot;
     const retention = hasCdc(task) && look.direction !== 'validation-only' ? look.migration.logRetention : undefined;
     if (isSealed(look) || isOffDuty(look, fleet) || task.status === 'ready') return 'moot';
-    if (isStale(task, look.memory) || task.status === 'starting') return 'unknown';
+    if (isStale(look.snapshot, look.memory)) return 'unknown';
     if (!hasCdc(task) && task.stopCode === 'FULL_LOAD_ONLY_FINISHED') return 'clear';
 
     const { source, target } = lag(look.snapshot);
     if (isRunning(task) && !source)
       return target && target.value * SECOND < look.limits.latency.warn ? 'clear' : 'unknown';
     // With no figure from before the stop, the time left is at most what it would be with no lag.
-    const known = { ...look, memory: { ...look.memory, lagAtStop: look.memory.lagAtStop ?? 0 } };
-    const limit = timeLeft(withLagAtStop(known), retention).limits.find(
+    const limit = timeLeft(asStopped(look, 0), retention).limits.find(
       ({ until }) => !(source && until.includes('Serverless')),
     );
     if (!limit || (source && source.value * SECOND < look.limits.latency.warn)) return 'clear';
@@ -152,7 +146,7 @@ export const deadline: Condition = {
       says: ms > 0 ? `has ${left} left, then ${limit.until}` : `is out of time: by now ${limit.until}`,
       lines: [`${state} Past that, the only way on is to load every table again.`],
       easing: ms <= 0 || (source && trend(source) === 'falling'),
-      fix: source || ms <= 0 ? undefined : { label: 'Resume', command: `resume ${task.name}`, style: 'primary' },
+      fix: isAtRest(task) && ms > 0 ? resume(task) : undefined,
     };
   },
 };

@@ -4,7 +4,7 @@ import { bothWays, sealBroken } from './cutover.ts';
 import { deadline, disk, memory, sourceSlot } from './forecasts.ts';
 import { latency } from './latency.ts';
 import { loggedLoss, suspendedTables, validation } from './loss.ts';
-import { failed, loadFinished, restartLoop, stalledLoad, stopped } from './state.ts';
+import { failed, loadFinished, restartLoop, stalledLoad, stopped, stuck } from './state.ts';
 
 /** An instance's own trouble comes first, so that the alerts that follow from it can join its incident. */
 export const conditions: Condition[] = [
@@ -15,6 +15,7 @@ export const conditions: Condition[] = [
   failed,
   restartLoop,
   stopped,
+  stuck,
   stalledLoad,
   deadline,
   suspendedTables,

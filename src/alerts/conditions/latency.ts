@@ -60,7 +60,7 @@ export const latency: Condition = {
   check(look, last) {
     const { snapshot, memory, limits, direction } = look;
     const { task, metrics, at } = snapshot;
-    const isLongStopped = !isRunning(task) && at - (task.stoppedAt ?? at) > HOUR;
+    const isLongStopped = !isRunning(task) && at - (memory.stop?.at ?? at) > HOUR;
     // During a load, latency means nothing.
     if (phase(task) === 'loading' || direction === 'validation-only' || isSealed(look) || isLongStopped) return 'moot';
     const open = last && isActive(last) ? { from: last.from, level: last.level, peak: last.peak ?? 0 } : undefined;

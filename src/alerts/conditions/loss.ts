@@ -17,13 +17,15 @@ function listed({ count: total, names }: { count: number; names: string[] }): st
 
 export const suspendedTables: Condition = {
   kind: 'suspended-tables',
-  check({ snapshot: { task }, memory }) {
-    const { tables, unseen } = memory;
+  check({ snapshot: { task }, memory, isQuick }) {
+    const { tables } = memory;
+    const errored = task.load?.errored ?? 0;
+    const isRead = tables?.erroredThen === errored;
     // The statistics are read later in the same tick, and a message with the names is worth that wait.
-    if (!tables && !unseen.tables) return 'unknown';
+    if (isQuick && !isRead) return 'unknown';
     const inLog = stillLost(memory).flatMap(({ id, tables = [] }) => (lossOf(id) === 'suspended table' ? tables : []));
     const names = [...new Set([...(tables?.errored.names ?? []), ...inLog])];
-    const extent = Math.max(names.length, (unseen.tables ? task.load?.errored : tables?.errored.count) ?? 0);
+    const extent = Math.max(names.length, tables?.errored.count ?? 0, isRead ? 0 : errored);
     if (extent === 0) return 'clear';
     return {
       level: 'critical',

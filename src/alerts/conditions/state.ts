@@ -2,45 +2,51 @@ import { type Phase, phase, phaseInWords, plannedStop, whyStopped } from '../../
 import { timeLeftInWords } from '../../dms/signals.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
 import { hasCdc, isRunning, type Task } from '../../dms/task.ts';
-import { DAY, duration, MINUTE, plural } from '../../dms/units.ts';
+import { DAY, duration, HOUR, MINUTE, plural } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
 import { type Alert, isActive } from '../alert.ts';
-import { isStale } from '../observe.ts';
+import { isStale, stopDate } from '../observe.ts';
 import { type Condition, isSealed, type Look, type Verdict } from './condition.ts';
 
 const LOOP = { restarts: 3, within: 30 * MINUTE };
 /** A task that dies again this soon after a start has not recovered. */
-const STAYS_UP = 3 * MINUTE;
+const STAYS_UP = 10 * MINUTE;
 /** How long DMS may take to restart a task that it stopped for its own reasons. */
 const DMS_RESTARTS_WITHIN = 10 * MINUTE;
+/** Serverless takes 10 to 20 minutes over a first start. */
+const STUCK_AFTER = { provisioned: 30 * MINUTE, serverless: HOUR };
 
 const inPassing: Phase[] = ['starting', 'stopping', 'modifying', 'unavailable'];
 
-const resume = ({ name }: Task) => ({ label: 'Resume', command: `resume ${name}`, style: 'primary' }) as const;
+const downSince = ({ snapshot, memory }: Look) => stopDate(snapshot.task) ?? memory.phaseSince;
 
-/** The Snapshot with the source lag that was remembered from the stop, for `timeLeft`. */
-export function withLagAtStop({ snapshot, memory: { lagAtStop } }: Look): Snapshot {
-  if (lagAtStop === undefined || isRunning(snapshot.task)) return snapshot;
-  const sourceLag = [{ at: snapshot.task.stoppedAt ?? snapshot.at, value: lagAtStop }];
-  return { ...snapshot, metrics: { value: { sourceLag }, at: snapshot.at } };
+export const resume = ({ name }: Task) => ({ label: 'Resume', command: `resume ${name}`, style: 'primary' }) as const;
+
+/** The Snapshot with the stop as it is remembered, for `timeLeft`. `otherwise` stands in for a lag that was not seen. */
+export function asStopped({ snapshot, memory: { stop } }: Look, otherwise?: number): Snapshot {
+  if (!stop || isRunning(snapshot.task)) return snapshot;
+  const value = stop.lag ?? otherwise;
+  const sourceLag = value === undefined ? [] : [{ at: stop.at, value }];
+  const task = { ...snapshot.task, stoppedAt: stop.at };
+  return { ...snapshot, task, metrics: { value: { sourceLag }, at: snapshot.at } };
 }
 
 const timeToResume = (look: Look) =>
   look.migration.logRetention !== undefined || look.snapshot.task.serverless
-    ? `Time left to resume: ${timeLeftInWords(withLagAtStop(look), look.migration.logRetention)}.`
+    ? `Time left to resume: ${timeLeftInWords(asStopped(look), look.migration.logRetention)}.`
     : undefined;
 
 /** What holds for a failure and a stop alike, before either is looked for. */
 function settled(look: Look, last: Alert | undefined): Verdict | undefined {
   const { task, at } = look.snapshot;
   if (isSealed(look)) return 'moot';
-  if (isStale(task, look.memory) || inPassing.includes(phase(task))) return 'unknown';
+  if (isStale(look.snapshot, look.memory) || inPassing.includes(phase(task))) return 'unknown';
   if (phase(task) === 'load complete') return 'clear';
   if (!isRunning(task)) return undefined;
   const upSince = look.memory.restarts.at(-1)?.at ?? task.startedAt ?? 0;
   if (!last || !isActive(last)) return 'clear';
-  return at - upSince < STAYS_UP
-    ? { level: last.level, says: 'has started again', easing: true }
+  return last.kind === 'failed' && at - upSince < STAYS_UP
+    ? { level: last.level, says: 'has started again', easing: true, extent: 0 }
     : { level: last.level, says: last.says, until: Math.max(upSince, last.from) };
 }
 
@@ -53,7 +59,8 @@ export const failed: Condition = {
     return {
       level: 'critical',
       says: 'has failed',
-      from: last && isActive(last) ? last.from : task.stoppedAt,
+      from: last && isActive(last) ? last.from : downSince(look),
+      evidence: downSince(look),
       lines: present([`DMS says: ${whyStopped(task)}`, timeToResume(look)]),
     };
   },
@@ -83,18 +90,38 @@ export const stopped: Condition = {
     if (verdict) return verdict;
     if (task.status !== 'stopped' || phase(task) === 'failed' || isOffDuty(look, fleet)) return 'moot';
 
-    const from = task.stoppedAt ?? look.memory.since;
+    const from = downSince(look);
     const due = dueBack(look, from);
     const [run] = history.value?.runs ?? [];
     const fix = run ? undefined : resume(task);
     if (due === undefined) {
       const lines = present(['Someone used the console or the API; CloudTrail says who.', timeToResume(look)]);
-      return { level: 'warning', says: 'was stopped from outside the bot', from, lines, fix };
+      return { level: 'warning', says: 'was stopped from outside the bot', from, evidence: from, lines, fix };
     }
-    if (at < due) return 'moot';
+    // A Run that takes up a task does not undo the stop that was told already.
+    if (at < due) return isActive(last) && last?.from === from ? 'unknown' : 'moot';
     const why = run ? `"${run.title}" is waiting.` : `It is ${phaseInWords(task)}, and nothing will resume it.`;
     const says = `has been stopped for over ${duration(due - from)}`;
-    return { level: 'warning', says, from, lines: present([why, timeToResume(look)]), fix };
+    return { level: 'warning', says, from, evidence: from, lines: present([why, timeToResume(look)]), fix };
+  },
+};
+
+export const stuck: Condition = {
+  kind: 'stuck',
+  check(look) {
+    const { task, at } = look.snapshot;
+    const from = look.memory.phaseSince;
+    const limit = STUCK_AFTER[task.serverless ? 'serverless' : 'provisioned'];
+    if (!inPassing.includes(phase(task)) || at - from < limit) return isRunning(task) ? 'clear' : 'moot';
+    return {
+      level: 'warning',
+      says: `has been ${phaseInWords(task)} for over ${duration(limit)}`,
+      from,
+      lines: present([
+        'DMS takes no start or stop in this state. Check its instance and endpoints.',
+        timeToResume(look),
+      ]),
+    };
   },
 };
 
@@ -115,13 +142,15 @@ export const restartLoop: Condition = {
 
 export const stalledLoad: Condition = {
   kind: 'stalled-load',
-  check({ snapshot: { task, metrics }, limits }, last) {
+  check({ snapshot: { task, metrics }, limits, direction }, last) {
+    if (direction === 'validation-only') return 'moot';
     if (phase(task) !== 'loading') return isRunning(task) || phase(task) === 'load complete' ? 'clear' : 'moot';
+    // A task that only loads goes on running while it validates.
+    if (task.loadFinishedAt && task.load?.loading === 0 && task.load.queued === 0) return 'clear';
     const rates = (metrics.value?.loadRate ?? []).filter(({ at }) => at >= (task.startedAt ?? 0));
     const still = rates.slice(rates.findLastIndex(({ value }) => value > 0) + 1);
     const [first] = still;
-    if (!first) return rates.length > 0 ? 'clear' : 'unknown';
-    if (still.length * MINUTE < limits.stalledLoad) return 'unknown';
+    if (!first || still.length * MINUTE < limits.stalledLoad) return still.length < rates.length ? 'clear' : 'unknown';
     const from = last && isActive(last) ? last.from : first.at;
     const stillFor = (still.at(-1)?.at ?? from) + MINUTE - from;
     return { level: 'warning', says: `has loaded no rows for ${duration(stillFor)}`, from };
