@@ -9,7 +9,7 @@ export function ticker(runtime: Runtime): () => Promise<void> {
   const edges = connect(runtime);
   const { book, queue, clock, config, clients, log } = edges;
   async function wakeRuns(): Promise<void> {
-    const due = (await book.open()).filter((run) => isDue(run, clock.now()));
+    const due = (await book.awake(clock.now())).filter((run) => isDue(run, clock.now()));
     await Promise.all(due.map(({ id }) => queue.send({ kind: 'run', id })));
   }
   return async () => {

@@ -3,7 +3,7 @@ import type { History } from '../dms/history.ts';
 import { type LogFinding, signatureById } from '../dms/log-signatures.ts';
 import { type Account, accountKey, type Task } from '../dms/task.ts';
 import type { Store } from '../ports.ts';
-import { digest, records } from '../records.ts';
+import { blobs, digest, records } from '../records.ts';
 import { cutoverBook } from '../runs/cutover/book.ts';
 
 const time = z.number();
@@ -105,18 +105,14 @@ export function memories(store: Store, account: Account) {
   const gone = records(store, 'task-gone', memorySchema);
 
   async function forgetNames(memory: Memory | undefined): Promise<void> {
-    const chunks = memory?.tables ? await store.list(`blob/${memory.tables.list}/`) : [];
-    await Promise.all(chunks.map(({ key, revision }) => store.delete(key, revision)));
+    if (memory?.tables) await blobs(store).remove(memory.tables.list);
   }
 
   return {
     async all(): Promise<Memory[]> {
       const [lost, known] = await Promise.all([gone.list(scope), present.list(scope)]);
-      // A tick that died while it moved a task between the two has left it in both.
-      const arns = new Set(known.map(({ arn }) => arn));
-      const twins = lost.filter(({ arn }) => arns.has(arn));
-      await Promise.all(twins.map(({ arn }) => gone.update(scope + arn, () => undefined)));
-      return [...known, ...lost.filter(({ arn }) => !arns.has(arn))];
+      // A task is on both shelves while a tick moves it. It counts as gone, so that a move cut short is made again.
+      return [...new Map([...known, ...lost].map((memory) => [memory.arn, memory])).values()];
     },
 
     async save(memory: Memory, before: Memory | undefined): Promise<void> {

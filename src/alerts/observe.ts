@@ -6,7 +6,7 @@ import { sum } from '../dms/signals.ts';
 import { NOT_ASKED, type PartName, type Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState, type Table } from '../dms/tables.ts';
 import { isRunning, neverRan, type Task } from '../dms/task.ts';
-import { DAY, MINUTE, SECOND } from '../dms/units.ts';
+import { DAY, HOUR, MINUTE, SECOND } from '../dms/units.ts';
 import { endpointsSchema, isLoss, type Memory } from './memory.ts';
 
 const MOST_NAMES = 20;
@@ -107,6 +107,9 @@ export function noteSetUp(memory: Memory, snapshot: Snapshot): void {
   memory.endpoints = endpointsSchema.safeParse(endpoints.value).data ?? memory.endpoints;
 }
 
+/** `ready` goes on from the stored tally, and asks about recent errors as well as loss. */
+const ERRORS_KEPT_FOR = 2 * HOUR;
+
 export function noteLog(memory: Memory, snapshot: Snapshot): void {
   const { value, missing } = snapshot.logs;
   noteSetUp(memory, snapshot);
@@ -115,7 +118,8 @@ export function noteLog(memory: Memory, snapshot: Snapshot): void {
   // Logging that is off has an alert of its own.
   noteUnseen(memory, snapshot, 'logs', isLoggingOff(memory) ? '' : (reason ?? ''));
   if (!value?.settled) return;
-  memory.log = { ...value.settled, findings: value.settled.findings.filter(isLoss) };
+  const findings = value.settled.findings.filter((each) => isLoss(each) || snapshot.at - each.lastAt < ERRORS_KEPT_FOR);
+  memory.log = { ...value.settled, findings };
   memory.loss = value.findings.filter(isLoss);
 }
 

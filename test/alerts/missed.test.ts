@@ -1,5 +1,6 @@
 // Trouble that is easy to miss, and calm that is easy to mistake for trouble.
 import { expect, test } from 'vitest';
+import { memories } from '../../src/alerts/memory.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { wordsOf } from '../support/rig.ts';
 import { like, watching } from './timeline.ts';
@@ -131,5 +132,17 @@ test('incidents, old lists of tables and deleted tasks leave nothing in the stor
   await after(1);
   await after(26 * 60);
   expect(await stored()).toEqual([0, 0, 0]);
+  store.close();
+});
+
+test('an error that is no loss is remembered for two hours, for `ready`', async () => {
+  const { task, after, clock } = await watching([one]);
+  const store = openSqlite(process.env.DMSBOT_DATA);
+  const remembered = async () => (await memories(store, {}).all())[0].log.findings.length;
+  task.log(clock.now(), 'SOURCE_CAPTURE', 'E', 'ORA-03113: end-of-file on communication channel');
+  expect(await after(20)).toEqual([]);
+  expect(await remembered()).toBe(1);
+  await after(101);
+  expect(await remembered()).toBe(0);
   store.close();
 });
