@@ -73,16 +73,20 @@ export const logs = readCommand({
     }));
     const lines = plural(sum(kinds.map((kind) => kind.count)), 'line');
     const summary = kinds.length > 0 ? `${lines} of ${plural(kinds.length, 'kind')}` : 'no error or warning';
-    const unknown = complete ? [] : ['The log is too long, so only part was read. Ask for a shorter period.'];
+    const covered = Math.min(window, snapshot.at - since);
+    const unknown = present([
+      !complete && 'The log is too long, so only its start and its end were read. Ask for a shorter period.',
+      window - covered > HOUR / 2 && `CloudWatch has deleted the lines from before ${when(since, snapshot.at)}.`,
+    ]);
     return {
       data: { task: task.name, since, kinds: kinds.map(({ rank: _, ...kind }) => kind), unknown },
       view: view(
         kinds.some(({ severity }) => severity === 'critical')
           ? 'critical'
-          : kinds.length > 0 || !complete
+          : kinds.length > 0 || unknown.length > 0
             ? 'warning'
             : 'good',
-        `${task.name} logged ${summary} in ${duration(window)}`,
+        `${task.name} logged ${summary} in ${complete ? '' : 'part of '}${duration(covered)}`,
         list(...items.slice(0, SHOWN)),
         cannotSee(unknown),
         text({ link: consoleLink(task, snapshot.instance.value?.name), label: 'The log in CloudWatch' }),

@@ -15,11 +15,13 @@ const request = z.object({
     .max(1024)
     .regex(/^(\?"[^"]+" ?)*$/)
     .default(''),
+  startFromHead: z.boolean().default(true),
   nextToken: z.string().optional(),
 });
 
 /** Lines scanned for each page. So a page can be empty and still have a token, as in CloudWatch. */
 const SCANNED = 10_000;
+const DAY = 86_400_000;
 
 const logging = (world: World) => world.tasks.filter((task) => task.isOn('Logging', 'EnableLogging'));
 
@@ -30,24 +32,24 @@ const streamOf = ({ is }: Task) => `${is.serverless ? 'dms-serverless-serv-res-i
 
 export const logs: Record<string, Operation> = {
   DescribeLogGroups: operation(z.object({ logGroupNamePrefix: z.string() }), (world, { logGroupNamePrefix }) => ({
-    logGroups: [...new Set(logging(world).map(groupOf))]
-      .filter((name) => name.startsWith(logGroupNamePrefix))
-      .map((logGroupName) => ({ logGroupName })),
+    logGroups: [...new Map(logging(world).map((task) => [groupOf(task), task.is.instance.logRetentionDays]))]
+      .filter(([name]) => name.startsWith(logGroupNamePrefix))
+      .map(([logGroupName, retentionInDays]) => ({ logGroupName, retentionInDays })),
   })),
 
   FilterLogEvents: operation(
     request,
-    (world, { logGroupName, logStreamNames, startTime, endTime, filterPattern, nextToken }) => {
-      world.sync();
+    (world, { logGroupName, logStreamNames, startTime, endTime, filterPattern, startFromHead, nextToken }) => {
+      const now = world.sync();
       const tasks = logging(world).filter((task) => groupOf(task) === logGroupName);
       if (tasks.length === 0)
         throw new DmsFault('ResourceNotFoundException', 'The specified log group does not exist.');
+      const oldest = Math.max(startTime, now - (tasks[0]?.is.instance.logRetentionDays ?? Infinity) * DAY);
       const lines = tasks
         .filter((task) => logStreamNames?.includes(streamOf(task)) ?? true)
-        .flatMap((task) =>
-          task.logs.filter(({ at }) => at >= startTime && at <= endTime).map((line) => ({ task, line })),
-        )
+        .flatMap((task) => task.logs.filter(({ at }) => at >= oldest && at <= endTime).map((line) => ({ task, line })))
         .sort((a, b) => a.line.at - b.line.at);
+      if (!startFromHead) lines.reverse();
       const terms = [...filterPattern.matchAll(/"([^"]+)"/g)].map(([, term = '']) => term);
       const from = Number(nextToken ?? 0);
       return {

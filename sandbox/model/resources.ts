@@ -33,6 +33,8 @@ export interface Instance {
   otherDiskGb: number;
   otherMemoryGb: number;
   otherCpus: number;
+  /** How long its log group keeps lines. For ever, without it. */
+  logRetentionDays?: number;
   /** For a burstable class: the share of its CPUs that it earns, and the CPU-minutes that it has saved up. */
   burst?: { baseline: number; credits: number };
   /** Members of the Describe reply, in place of the model's own. */

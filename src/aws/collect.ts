@@ -15,7 +15,7 @@ import { logReader, noTally, wholeLogFrom } from './logs.ts';
 import { readMetrics } from './metrics.ts';
 import { describeConnections, describeEndpoints, describeInstances } from './resources.ts';
 import { describeTables } from './tables.ts';
-import { describeProvisioned, describeServerless } from './tasks.ts';
+import { type Described, describeProvisioned, describeServerless } from './tasks.ts';
 
 export type ReadHistory = (tasks: Task[]) => Promise<Map<string, History>>;
 
@@ -33,15 +33,14 @@ function missing(reason: string): never {
 }
 
 /** The SDK's retries can stretch one slow call to half a minute, and the other parts should not wait for it. */
-async function inTime<T>(reading: Promise<T>, patience: number | undefined): Promise<T> {
-  if (patience === undefined) return reading;
-  const late = events
-    .once(AbortSignal.timeout(patience), 'abort')
-    .then(() => missing(`AWS did not answer within ${duration(patience)}.`));
-  return Promise.race([reading, late]);
+async function tooLate(patience: number): Promise<never> {
+  await events.once(AbortSignal.timeout(patience), 'abort');
+  return missing(`AWS did not answer within ${duration(patience)}.`);
 }
 
 const byArn = <T extends { arn: string }>(items: T[]) => new Map(items.map((item) => [item.arn, item]));
+
+const byTask = (all: Described[]) => new Map(all.map((each) => [each.task.arn, each]));
 
 // A parser's own error would quote the text, and mapping filters hold row values.
 function parsed<T>(json: string | undefined, parse: (value: unknown) => T): T {
@@ -62,8 +61,8 @@ export function collect(
 ): Promise<Snapshot[]> {
   const now = clock.now();
   const arns = tasks.map(({ arn }) => arn);
-  const provisioned = once(() => describeProvisioned(clients, account, arns, true));
-  const serverless = once(() => describeServerless(clients, account, arns));
+  const provisioned = once(() => describeProvisioned(clients, account, arns, true).then(byTask));
+  const serverless = once(() => describeServerless(clients, account, arns).then(byTask));
   const everyTask = once(() => describeProvisioned(clients, account, undefined, false));
   const endpointArns = tasks.flatMap((task) => [task.sourceArn, task.targetArn]);
   const endpoints = once(() => describeEndpoints(clients, endpointArns).then(byArn));
@@ -74,7 +73,8 @@ export function collect(
       tasks.flatMap((task) => task.instanceArn ?? []),
     ).then(byArn),
   );
-  const databases = databaseReader(clients, metrics, now - window, now);
+  const databases = databaseReader(clients, metrics, now - window, now, parts.includes('endpoints'));
+  const late = once(() => tooLate(patience ?? 0));
   const histories = once(async () => history?.(tasks));
   const series = once(async () => {
     const subjects = await Promise.all(
@@ -85,8 +85,7 @@ export function collect(
   });
 
   const described = async (task: Task) =>
-    (await (task.serverless ? serverless() : provisioned())).find((each) => each.task.arn === task.arn) ??
-    missing('the task no longer exists.');
+    (await (task.serverless ? serverless() : provisioned())).get(task.arn) ?? missing('the task no longer exists.');
 
   const readers: { [Name in PartName]: (task: Task) => Promise<PartValues[Name]> } = {
     settings: async (task) => parsed((await described(task)).settings, flatten),
@@ -101,7 +100,7 @@ export function collect(
       const test = await connections();
       return { source: test(sourceArn, instanceArn), target: test(targetArn, instanceArn) };
     },
-    databases: async (task) => databases(await readers.endpoints(task)),
+    databases: (task) => databases(readers.endpoints(task)),
     assessment: async (task) =>
       task.serverless ? missing('it is not read for Serverless replications.') : describeAssessment(clients, task),
     async instance(task) {
@@ -118,7 +117,7 @@ export function collect(
       if (!task.serverless) await namedInstance(task);
       return (await series()).get(task.arn) ?? {};
     },
-    logs: logReader(clients, tasks, logSubject, now),
+    logs: logReader(clients, tasks, logSubject, { now, patience, window: wholeLog ? undefined : window }),
     history: async (task) => (await histories())?.get(task.arn) ?? missing(NOT_ASKED),
   };
 
@@ -147,7 +146,7 @@ export function collect(
   async function part(name: PartName, task: Task): Promise<Part<unknown>> {
     if (!parts.includes(name)) return { missing: NOT_ASKED };
     try {
-      return { value: await inTime<unknown>(readers[name](task), patience), at: clock.now() };
+      return { value: await Promise.race([readers[name](task), ...(patience ? [late()] : [])]), at: clock.now() };
     } catch (error) {
       return { missing: messageOf(error) };
     }

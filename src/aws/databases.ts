@@ -8,6 +8,7 @@ import {
 import { awsHost, type Database, type Databases, sides } from '../dms/database.ts';
 import type { Endpoint, Endpoints } from '../dms/endpoint.ts';
 import { type MetricName, metrics } from '../dms/metrics.ts';
+import { once } from '../dms/once.ts';
 import { arnParts } from '../dms/task.ts';
 import { GB } from '../dms/units.ts';
 import { messageOf } from '../ports.ts';
@@ -74,19 +75,22 @@ function locate({ instances, clusters }: Fleet, host: string): { database: Datab
   return { database, member: instance?.DBInstanceIdentifier };
 }
 
-/** Gives a reader that many tasks can share: each database is looked up, and its metrics paid for, once. */
+/**
+ * Gives a reader that many tasks can share: each database is looked up, and its metrics paid for, once.
+ * An `eager` one lists RDS before the endpoints have said whether they are on it, which saves a round trip.
+ */
 export function databaseReader(
   clients: Clients,
   names: MetricName[],
   from: number,
   to: number,
-): (endpoints: Endpoints) => Promise<Databases> {
-  let fleet: Promise<Fleet> | undefined;
+  eager: boolean,
+): (endpoints: Promise<Endpoints>) => Promise<Databases> {
+  const fleet = once(() => describeFleet(clients));
   const byHost = new Map<string, Promise<{ database?: Database; unknown?: string }>>();
 
   async function read(host: string) {
-    fleet ??= describeFleet(clients);
-    const { database, member } = locate(await fleet, host) ?? {};
+    const { database, member } = locate(await fleet(), host) ?? {};
     if (!database) return { unknown: 'RDS does not list it in this account.' };
     const Namespace = database.engine === 'docdb' ? 'AWS/DocDB' : 'AWS/RDS';
     const wanted = names
@@ -112,7 +116,9 @@ export function databaseReader(
     return byHost.get(host);
   }
 
-  return async (endpoints) => {
+  return async (described) => {
+    if (eager) fleet().catch(() => {});
+    const endpoints = await described;
     const found = await Promise.all(sides.map((side) => behind(endpoints[side])));
     return {
       source: found[0]?.database,

@@ -1,17 +1,23 @@
-import { FilterLogEventsCommand, paginateDescribeLogGroups } from '@aws-sdk/client-cloudwatch-logs';
+import {
+  type FilteredLogEvent,
+  FilterLogEventsCommand,
+  type LogGroup,
+  paginateDescribeLogGroups,
+} from '@aws-sdk/client-cloudwatch-logs';
 import type { LogScan, LogTally } from '../dms/history.ts';
 import { readLine, tally } from '../dms/log-lines.ts';
 import { filterPattern } from '../dms/log-signatures.ts';
 import { once } from '../dms/once.ts';
 import { inForce, type Settings } from '../dms/settings/values.ts';
 import { resourceId, type Task } from '../dms/task.ts';
-import { HOUR, MINUTE } from '../dms/units.ts';
+import { DAY, HOUR, MINUTE } from '../dms/units.ts';
 import { ServiceError } from '../ports.ts';
 import type { Clients } from './clients.ts';
 import { call, isNotFound } from './errors.ts';
 
 const MOST_PAGES = 10;
 const MOST_STREAMS = 100;
+const SHORTEST_RETENTION = DAY;
 /** A line can reach CloudWatch this long after its time, so the cursor stays this far behind. */
 const OVERLAP = 10 * MINUTE;
 const SERVERLESS_GROUPS = 'dms-serverless-replication-';
@@ -26,18 +32,29 @@ export interface LogSubject {
 }
 
 interface Stream {
-  task: Task;
   group: string;
   /** Absent where the whole group is the task's. */
   name?: string;
   from: LogTally;
 }
 
+export interface LogRequest {
+  now: number;
+  /** How far back to read. Without it, each scan goes on from where the last one ended, and skips no line. */
+  window?: number;
+  /** Real milliseconds within which the scan should have ended. */
+  patience?: number;
+}
+
 interface Lines {
-  events: { logStreamName?: string; message?: string; timestamp?: number }[];
+  /** Oldest first. */
+  events: FilteredLogEvent[];
   /** Every line before this time is among them. */
   until: number;
 }
+
+/** Reads up to `pages` pages of one time span. */
+type Filter = (from: number, to: number, pages: number, newestFirst?: boolean) => Promise<Lines & { cut: boolean }>;
 
 const refused = (reason: string) => new ServiceError(reason, 'refused');
 
@@ -49,46 +66,74 @@ export function wholeLogFrom(task: Task, stored: LogTally | undefined, now: numb
   return noTally(task.freshStartedAt ?? task.loadStartedAt ?? task.startedAt ?? now);
 }
 
-async function filter(clients: Clients, streams: Stream[], startTime: number, end: number): Promise<Lines> {
+function filterOf(clients: Clients, streams: Stream[], { patience = Infinity }: LogRequest): Filter {
   const names = streams.flatMap(({ name }) => name ?? []);
-  const request = {
-    logGroupName: streams[0]?.group,
-    logStreamNames: names.length > 0 && names.length <= MOST_STREAMS ? names : undefined,
-    startTime,
-    endTime: end,
-    filterPattern,
+  // Slow pages end a scan early, so that it gives what it has read rather than nothing.
+  const deadline = performance.now() + patience / 2;
+  return async (startTime, endTime, pages, newestFirst) => {
+    const request = {
+      logGroupName: streams[0]?.group,
+      logStreamNames: names.length > 0 && names.length <= MOST_STREAMS ? names : undefined,
+      startTime,
+      endTime,
+      filterPattern,
+      startFromHead: newestFirst ? false : undefined,
+    };
+    const events: FilteredLogEvent[] = [];
+    let nextToken: string | undefined;
+    // A page can be empty and still have a token: only a missing token ends the scan.
+    for (let read = 0; read === 0 || (nextToken && read < pages && performance.now() < deadline); read++) {
+      const command = new FilterLogEventsCommand({ ...request, nextToken });
+      const page = await call('logs:FilterLogEvents', () => clients.inTurn(() => clients.logs.send(command)));
+      events.push(...(page.events ?? []));
+      nextToken = page.nextToken;
+    }
+    if (newestFirst)
+      return { events: events.reverse(), until: nextToken ? startTime : endTime, cut: Boolean(nextToken) };
+    return { events, until: nextToken ? (events.at(-1)?.timestamp ?? startTime) : endTime, cut: Boolean(nextToken) };
   };
-  const events: Lines['events'] = [];
-  let nextToken: string | undefined;
-  // A page can be empty and still have a token: only a missing token ends the scan.
-  for (let pages = 0; pages === 0 || (nextToken && pages < MOST_PAGES); pages++) {
-    const command = new FilterLogEventsCommand({ ...request, nextToken });
-    const page = await call('logs:FilterLogEvents', () => clients.inTurn(() => clients.logs.send(command)));
-    events.push(...(page.events ?? []));
-    nextToken = page.nextToken;
-  }
-  return { events, until: nextToken ? (events.at(-1)?.timestamp ?? startTime) : end };
 }
 
-async function scan(clients: Clients, streams: Stream[], now: number): Promise<Lines> {
-  const start = Math.min(...streams.map(({ from }) => from.cursor));
-  const lines = await filter(clients, streams, start, now).catch((error) => {
-    throw isNotFound(error) ? refused(NONE_WRITTEN) : error;
-  });
+async function onwards(filter: Filter, start: number, now: number): Promise<Lines> {
+  const lines = await filter(start, now, MOST_PAGES);
   // Empty pages do not say how far they got. A scan that can end does, so that the next one starts further on.
   const hour = start + HOUR;
   if (lines.until >= Math.min(now, hour) || hour >= now) return lines;
-  const shorter = await filter(clients, streams, start, hour);
+  const shorter = await filter(start, hour, MOST_PAGES);
   return shorter.until > lines.until ? shorter : lines;
 }
 
+/** Of a log that is too long, the start holds the first error and the end what is wrong now. */
+async function bothEnds(filter: Filter, start: number, now: number): Promise<Lines> {
+  const head = await filter(start, now, MOST_PAGES / 2);
+  if (!head.cut) return head;
+  const tail = await filter(head.until, now, MOST_PAGES / 2, true);
+  const seam = tail.events[0]?.timestamp ?? Infinity;
+  return {
+    events: [...head.events.filter(({ timestamp = 0 }) => timestamp < seam), ...tail.events],
+    until: tail.until,
+  };
+}
+
+/** One scan for all of these streams, which are in one group. Gives each its own lines. */
+async function scan(clients: Clients, streams: Stream[], request: LogRequest): Promise<(stream: Stream) => Lines> {
+  const read = request.window === undefined ? onwards : bothEnds;
+  const start = Math.min(...streams.map(({ from }) => from.cursor));
+  const { events, until } = await read(filterOf(clients, streams, request), start, request.now).catch((error) => {
+    throw isNotFound(error) ? refused(NONE_WRITTEN) : error;
+  });
+  const byName = new Map<string | undefined, FilteredLogEvent[]>(streams.map(({ name }) => [name, []]));
+  for (const event of events) byName.get(event.logStreamName)?.push(event);
+  return ({ name }) => ({ events: name ? (byName.get(name) ?? []) : events, until });
+}
+
 /** Lines past the new cursor are counted for now, and again by the next scan, which starts from `settled`. */
-function countLines({ name, from }: Stream, { events, until }: Lines, now: number): LogScan {
+function countLines(from: LogTally, { events, until }: Lines, now: number): LogScan {
   const cursor = Math.max(from.cursor, Math.min(until, now - OVERLAP));
   let { findings } = from;
   let settled = findings;
-  for (const { logStreamName, message = '', timestamp = cursor } of events) {
-    const line = timestamp >= from.cursor && (name ?? logStreamName) === logStreamName && readLine(message);
+  for (const { message = '', timestamp = cursor } of events) {
+    const line = timestamp >= from.cursor && readLine(message);
     if (line) findings = tally(findings, line, timestamp);
     if (timestamp < cursor) settled = findings;
   }
@@ -96,12 +141,12 @@ function countLines({ name, from }: Stream, { events, until }: Lines, now: numbe
   return { findings, since, complete: until >= now, settled: { since, cursor, findings: settled } };
 }
 
-function serverlessGroups({ logs }: Clients): Promise<string[]> {
+function describeGroups({ logs }: Clients): Promise<LogGroup[]> {
   return call('logs:DescribeLogGroups', async () => {
-    const names: string[] = [];
-    for await (const page of paginateDescribeLogGroups({ client: logs }, { logGroupNamePrefix: SERVERLESS_GROUPS }))
-      names.push(...(page.logGroups ?? []).flatMap(({ logGroupName }) => logGroupName ?? []));
-    return names;
+    const groups: LogGroup[] = [];
+    for await (const page of paginateDescribeLogGroups({ client: logs }, { logGroupNamePrefix: 'dms-' }))
+      groups.push(...(page.logGroups ?? []));
+    return groups;
   });
 }
 
@@ -110,42 +155,54 @@ export function logReader(
   clients: Clients,
   tasks: Task[],
   subjectOf: (task: Task) => Promise<LogSubject>,
-  now: number,
+  request: LogRequest,
 ): (task: Task) => Promise<LogScan> {
-  const groups = once(() => serverlessGroups(clients));
+  const { now, window } = request;
+  const groups = once(() => describeGroups(clients));
+
+  /** Lines that CloudWatch has deleted were never counted, and an empty scan of their time must not pass for clean. */
+  async function retained(group: string, from: LogTally): Promise<LogTally> {
+    if (now - from.cursor <= SHORTEST_RETENTION) return from;
+    const listed = await (window === undefined ? groups() : groups().catch(() => []));
+    const oldest = now - (listed.find(({ logGroupName }) => logGroupName === group)?.retentionInDays ?? Infinity) * DAY;
+    return oldest > from.cursor ? { ...from, since: oldest, cursor: oldest } : from;
+  }
+
+  // The guide says that the group ends with the resource id, and real ones also end with the name.
+  async function serverlessGroup({ arn, name }: Task): Promise<string> {
+    const names = [resourceId(arn), name].map((end) => SERVERLESS_GROUPS + end);
+    const group = (await groups()).find(({ logGroupName = '' }) => names.includes(logGroupName))?.logGroupName;
+    if (!group) throw refused(NONE_WRITTEN);
+    return group;
+  }
 
   async function locate(task: Task): Promise<Stream> {
+    // Asked for beside the settings, the groups cost no round trip of their own.
+    if (task.serverless || (window ?? 0) > SHORTEST_RETENTION) groups().catch(() => {});
     const { settings, instanceName, from } = await subjectOf(task);
     if (!inForce(settings, 'EnableLogging')) throw refused('logging is off for this task.');
-    const id = resourceId(task.arn);
-    if (!task.serverless) {
-      const group = String(settings['Logging.CloudWatchLogGroup'] || `dms-tasks-${instanceName}`);
-      return { task, from, group, name: String(settings['Logging.CloudWatchLogStream'] || `dms-task-${id}`) };
-    }
-    // The guide says that the group ends with the resource id, and real ones also end with the name.
-    const group = (await groups()).find((each) => [id, task.name].includes(each.slice(SERVERLESS_GROUPS.length)));
-    if (!group) throw refused(NONE_WRITTEN);
-    return { task, from, group };
+    const group = task.serverless
+      ? await serverlessGroup(task)
+      : String(settings['Logging.CloudWatchLogGroup'] || `dms-tasks-${instanceName}`);
+    const name = String(settings['Logging.CloudWatchLogStream'] || `dms-task-${resourceId(task.arn)}`);
+    return { group, name: task.serverless ? undefined : name, from: await retained(group, from) };
   }
 
   // A task with days of log to catch up on must not hold back its neighbours.
   const batchOf = ({ group, from }: Stream) => `${group} ${now - from.cursor > HOUR}`;
-  const located = once(async () =>
-    (await Promise.allSettled(tasks.map(locate))).flatMap((each) => ('value' in each ? each.value : [])),
-  );
-  const scans = new Map<string, Promise<Lines>>();
+  const batches = once(async () => {
+    const found = new Map<string, Stream[]>();
+    for (const each of await Promise.allSettled(tasks.map(locate)))
+      if ('value' in each) found.set(batchOf(each.value), [...(found.get(batchOf(each.value)) ?? []), each.value]);
+    return found;
+  });
+  const scans = new Map<string, ReturnType<typeof scan>>();
 
   return async (task) => {
-    const [stream, all] = await Promise.all([locate(task), located()]);
+    const [stream, all] = await Promise.all([locate(task), batches()]);
     const batch = batchOf(stream);
-    const lines =
-      scans.get(batch) ??
-      scan(
-        clients,
-        all.filter((other) => batchOf(other) === batch),
-        now,
-      );
-    scans.set(batch, lines);
-    return countLines(stream, await lines, now);
+    const linesOf = scans.get(batch) ?? scan(clients, all.get(batch) ?? [stream], request);
+    scans.set(batch, linesOf);
+    return countLines(stream.from, (await linesOf)(stream), now);
   };
 }

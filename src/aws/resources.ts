@@ -43,8 +43,9 @@ export async function describeConnections(
     const page = await dms.send(new DescribeConnectionsCommand(request));
     return [page.Connections, page.Marker];
   });
+  const byPair = new Map(tests.map((test) => [`${test.EndpointArn} ${test.ReplicationInstanceArn}`, test]));
   return (endpointArn, instanceArn) => {
-    const test = tests.find((each) => each.EndpointArn === endpointArn && each.ReplicationInstanceArn === instanceArn);
+    const test = byPair.get(`${endpointArn} ${instanceArn}`);
     const status = testStatuses.find((each) => each === test?.Status?.toLowerCase()) ?? 'untested';
     return { status, failure: status === 'failed' ? mask(test?.LastFailureMessage ?? '') : undefined };
   };

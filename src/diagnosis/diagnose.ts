@@ -78,7 +78,7 @@ function gaps({ snapshot, task, load }: Case): string[] {
   return present([
     metrics.value && isReplicating(task) && !lag(snapshot).target && `Lag: ${stale}`,
     metrics.value && load?.settled && load.rate === undefined && `Load rate: ${stale}`,
-    logs.value?.complete === false && 'Task log: it is too long, so only part was read.',
+    logs.value?.complete === false && 'Task log: it is too long, so only its start and its end were read.',
     ...(databases.value?.unknown ?? []),
     ...unseen(snapshot),
   ]);

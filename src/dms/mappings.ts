@@ -23,13 +23,15 @@ export type Rule = Mappings['rules'][number];
 
 const wildcards: Record<string, string> = { '%': '.*', _: '.' };
 
-/** `%` is any text, `_` any one character, and `[a-d]` or `[_]` a set. */
+/** `%` is any text, `_` any one character, and `[a-d]` or `[_]` a set. A range that runs backwards is empty. */
 function pattern(locator: string | null | undefined, literal: boolean): (name: string) => boolean {
   if (literal) return (name) => name === locator;
   const source = (locator ?? '%')
     .replace(/%+/g, '%')
     .replace(/\[(?:\w-\w|[\w%[])+\]|[^a-zA-Z0-9]/g, (token) =>
-      token.length > 1 ? token : (wildcards[token] ?? `\\${token}`),
+      token.length > 1
+        ? token.replace(/(\w)-(\w)/g, (range, from, to) => (from <= to ? range : ''))
+        : (wildcards[token] ?? `\\${token}`),
     );
   const expression = new RegExp(`^${source}$`, 's');
   return (name) => expression.test(name);
@@ -61,33 +63,48 @@ const plainName = (locator: string) =>
 const blanked = (name: string, at: number[]) =>
   at.reduce((text, index) => `${text.slice(0, index)}_${text.slice(index + 1)}`, name);
 
+/** Stands for every locator that is a pattern. No name holds it. */
+const ANY = '\0';
+
+/** Files one part of the rules' locators under keys, and gives the keys under which a name's rules can be. */
+function keys(part: 'schema-name' | 'table-name') {
+  const blanksByLength = new Map<number, Map<string, number[]>>();
+  return {
+    ofRule(rule: Rule): string {
+      const locator = rule['object-locator']?.[part] ?? '%';
+      const name = isLiteral(rule) ? locator : plainName(locator);
+      if (name === undefined) return ANY;
+      const blanks = [...name.matchAll(/_/g)].map(({ index }) => index);
+      blanksByLength.set(name.length, (blanksByLength.get(name.length) ?? new Map()).set(String(blanks), blanks));
+      return name;
+    },
+    ofName: (name: string): Set<string> =>
+      new Set([ANY, ...[...(blanksByLength.get(name.length)?.values() ?? [])].map((at) => blanked(name, at))]),
+  };
+}
+
 /**
- * The rules that apply to a table, in their order. A mapping can name ten thousand tables, so such rules are looked
- * up by name, with the places of their `_` blanked, and only the patterns are tried one by one.
+ * The rules that apply to a table, in their order. A mapping can name ten thousand tables or schemas, so rules are
+ * looked up by name, with the places of their `_` blanked, and only the patterns are tried one by one.
  */
 export function finder(rules: Rule[]): (table: TableName) => Rule[] {
-  const entries = rules.map((rule, index) => ({ rule, index, applies: locates(rule) }));
-  const patterns: typeof entries = [];
-  const named = new Map<string, typeof entries>();
-  const blanksByLength = new Map<number, Map<string, number[]>>();
-  for (const entry of entries) {
-    const locator = entry.rule['object-locator']?.['table-name'] ?? '%';
-    const name = isLiteral(entry.rule) ? locator : plainName(locator);
-    if (name === undefined) {
-      patterns.push(entry);
-      continue;
-    }
-    const blanks = [...name.matchAll(/_/g)].map(({ index }) => index);
-    blanksByLength.set(name.length, (blanksByLength.get(name.length) ?? new Map()).set(String(blanks), blanks));
-    named.set(name, [...(named.get(name) ?? []), entry]);
+  const [schemas, names] = [keys('schema-name'), keys('table-name')];
+  const filed = new Map<string, Map<string, { rule: Rule; index: number; applies(table: TableName): boolean }[]>>();
+  for (const [index, rule] of rules.entries()) {
+    const [schema, name] = [schemas.ofRule(rule), names.ofRule(rule)];
+    const ofSchema = filed.get(schema) ?? new Map();
+    const entries = ofSchema.get(name) ?? [];
+    entries.push({ rule, index, applies: locates(rule) });
+    filed.set(schema, ofSchema.set(name, entries));
   }
   return (table) => {
-    const blanks = blanksByLength.get(table.name.length);
-    const names = blanks && new Set([...blanks.values()].map((at) => blanked(table.name, at)));
-    const candidates = names
-      ? [...patterns, ...[...names].flatMap((name) => named.get(name) ?? [])].sort((a, b) => a.index - b.index)
-      : patterns;
-    return candidates.filter(({ applies }) => applies(table)).map(({ rule }) => rule);
+    const wanted = [...names.ofName(table.name)];
+    return [...schemas.ofName(table.schema)]
+      .flatMap((schema) => filed.get(schema) ?? [])
+      .flatMap((ofSchema) => wanted.flatMap((name) => ofSchema.get(name) ?? []))
+      .filter(({ applies }) => applies(table))
+      .sort((a, b) => a.index - b.index)
+      .map(({ rule }) => rule);
   };
 }
 
@@ -126,16 +143,21 @@ const renames: Record<string, (name: string, value: string, old: string) => stri
 
 /** Where a source table lands. DMS applies one transformation to each object: the one with the lowest id. */
 export function renamer(mappings: Mappings): (table: TableName) => TableName {
-  const transformations = mappings.rules
-    .filter((rule) => rule['rule-type'] === 'transformation')
-    .sort((a, b) => Number(a['rule-id']) - Number(b['rule-id']))
-    .flatMap((rule) => {
-      const rename = renames[rule['rule-action'] ?? ''];
-      return rename ? [{ rule, rename, applies: locates(rule) }] : [];
-    });
-  const renamed = (table: TableName, target: string, name: string) => {
-    const found = transformations.find(({ rule, applies }) => rule['rule-target'] === target && applies(table));
-    return found?.rename(name, String(found.rule.value ?? ''), String(found.rule['old-value'] ?? '')) ?? name;
+  const renaming = (target: 'schema' | 'table') => {
+    const find = finder(
+      mappings.rules
+        .filter((rule) => rule['rule-type'] === 'transformation' && rule['rule-target'] === target)
+        .filter((rule) => Object.hasOwn(renames, rule['rule-action'] ?? ''))
+        .sort((a, b) => Number(a['rule-id']) - Number(b['rule-id'])),
+    );
+    return (table: TableName, name: string) => {
+      const [rule] = find(table);
+      return (
+        renames[rule?.['rule-action'] ?? '']?.(name, String(rule?.value ?? ''), String(rule?.['old-value'] ?? '')) ??
+        name
+      );
+    };
   };
-  return (table) => ({ schema: renamed(table, 'schema', table.schema), name: renamed(table, 'table', table.name) });
+  const [schemaOf, nameOf] = [renaming('schema'), renaming('table')];
+  return (table) => ({ schema: schemaOf(table, table.schema), name: nameOf(table, table.name) });
 }
