@@ -64,6 +64,8 @@ const describeTasks = (
     });
   });
 
+const tableFilters = z.array(z.object({ Name: z.literal('table-state'), Values: z.array(z.string()) })).default([]);
+
 const reloading = z.object({
   TablesToReload: z
     .array(z.object({ SchemaName: z.string(), TableName: z.string() }))
@@ -115,9 +117,12 @@ function taskOperations(serverless: boolean, arnMember: string) {
       ),
     ),
     tables: (replyMember: string) =>
-      onTask(paging(500), (task, input) =>
-        page(replyMember, task.dates.start ? task.is.tables : [], input, tableReply),
-      ),
+      onTask(paging(500).extend({ Filters: tableFilters }), ({ dates, is }, input) => {
+        const [filter] = input.Filters;
+        const tables = dates.start ? is.tables : [];
+        const found = filter ? tables.filter(({ state }) => filter.Values.includes(state)) : tables;
+        return page(replyMember, found, input, tableReply);
+      }),
   };
 }
 

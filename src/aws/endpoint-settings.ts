@@ -39,7 +39,9 @@ function typed({ default: usual, choices }: EndpointSetting, raw: unknown): Valu
 
 /** A connect script can hold semicolons of its own, so the text is edited in place and never rebuilt. */
 function withAttribute(text: string, name: string, value: Value): string {
-  const pair = `${name}=${typeof value === 'boolean' ? (switchWords[name] ?? ['false', 'true'])[Number(value)] : value}`;
+  const word = typeof value === 'boolean' ? (switchWords[name] ?? ['false', 'true'])[Number(value)] : value;
+  // The API's `test-decoding` is the plugin `test_decoding`.
+  const pair = `${name}=${word === 'test-decoding' ? 'test_decoding' : word}`;
   const old = new RegExp(`(?<=^|;)\\s*${name}\\s*=[^;]*`, 'gi');
   return text.match(old) ? text.replace(old, () => pair) : [text.replace(/;\s*$/, ''), pair].filter(Boolean).join(';');
 }

@@ -55,7 +55,7 @@ export function runBook(store: Store) {
   const read = async (named: { id: string }[]): Promise<Run[]> =>
     (await Promise.all(named.map(({ id }) => runs.get(id)))).filter((run) => run !== undefined);
   const awake = async (now: number) => read((await index.list()).filter(({ restsUntil = now }) => restsUntil <= now));
-  const open = () => awake(Infinity);
+  const open = () => awake(0);
   const list = (run: Run) => listings.update(`${run.channel}/${run.id}`, () => listingOf(run));
 
   async function unlock({ id, tasks }: Run): Promise<void> {
@@ -65,8 +65,6 @@ export function runBook(store: Store) {
   return {
     get: runs.get,
     read,
-    /** Oldest first. */
-    all: () => runs.list(),
     /** Newest first. */
     listed: async (channel: string): Promise<Listing[]> => (await listings.list(`${channel}/`)).reverse(),
     open,

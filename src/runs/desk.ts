@@ -1,7 +1,7 @@
 import { Refusal } from '../dms/refusal.ts';
 import type { Chat, Clock, Queue } from '../ports.ts';
 import type { RunBook } from './book.ts';
-import { isUnderWay, needsSecondPerson, openQuestions, type Run } from './run.ts';
+import { isUnderWay, needsSecondPerson, openQuestions, type Run, WHOLE } from './run.ts';
 import { show } from './show.ts';
 import { cancel, end } from './transitions.ts';
 import { doneToken } from './views.ts';
@@ -24,7 +24,6 @@ export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Qu
 
   return {
     get: book.get,
-    all: book.all,
     listed: book.listed,
     read: book.read,
     open: book.open,
@@ -65,9 +64,11 @@ export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Qu
         const questions = openQuestions(run);
         if (questions.length === 0 || token !== doneToken(run))
           throw new Refusal('That step is no longer waiting for Done.');
-        for (const { outcome, key, title, risky } of questions) {
+        for (const { outcome, owner, key, title, risky } of questions) {
           requireSecondPerson(run, user, risky);
           outcome.question = undefined;
+          // The wait for a person is not time that DMS has had.
+          if (owner !== WHOLE) outcome.since = now;
           outcome.answers.push({ key, by: user, at: now });
           run.events.push({ at: now, what: 'answered', by: user, text: title });
         }

@@ -84,7 +84,7 @@ const followUps: Record<
   },
   'debug-logs'(run, find, now) {
     const lines = madeVerbose(run).flatMap((task) => debugReminder(task, find(task)));
-    for (const text of lines) run.events.push({ at: now, what: 'alarm', text, announce: true });
+    if (lines.length > 0) run.events.push({ at: now, what: 'alarm', text: lines.join('\n'), announce: true });
     return lines.length > 0 && madeVerbose(run).some(find) ? now + DAY : undefined;
   },
 };

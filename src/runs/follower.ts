@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
 import { accountKey, type Task } from '../dms/task.ts';
 import { MINUTE, SECOND } from '../dms/units.ts';
 import { type Chat, type DmsWriter, type Log, messageOf, ServiceError } from '../ports.ts';
@@ -56,7 +57,7 @@ async function look(following: Following, run: Run): Promise<Seen> {
   const lists = await Promise.all([...accounts].map(([key, account]) => dms.listTasks(account, arnsIn(key))));
   const alike = new Map<string, { wanted: ReturnType<typeof needs>; tasks: Task[] }>();
   for (const task of lists.flatMap((list) => list.tasks)) {
-    const wanted = needs(run, task.arn);
+    const wanted = needs(run, task);
     const key = JSON.stringify(wanted);
     alike.set(key, { wanted, tasks: [...(alike.get(key)?.tasks ?? []), task] });
   }
@@ -86,10 +87,14 @@ async function send({ book, write, clock }: Following, run: Run, intents: Intent
 }
 
 /** A stop pauses the other Runs of its tasks, and a Run cancels the one that it replaces. */
-async function makeWay({ book, clock }: Following, run: Run): Promise<void> {
+async function makeWay(following: Following, run: Run, timeLeft: () => number): Promise<void> {
+  const { book, clock } = following;
   const by = approval(run)?.by;
-  if (run.replaces)
+  if (run.replaces) {
     await book.change(run.replaces, (old) => hasEnded(old) || old.cancelled || cancel(old, by, clock.now()));
+    // Left to the next tick, it would keep its locks for up to a minute of a rollback's downtime.
+    await follow(following, run.replaces, timeLeft);
+  }
   if (!run.isStop) return;
   const shares = (other: Run) =>
     other.id !== run.id && other.tasks.some(({ arn }) => run.tasks.some((task) => task.arn === arn));
@@ -122,7 +127,7 @@ export async function follow(following: Following, id: string, timeLeft: () => n
       return change((run, now) => hasExpired(run, now) && end(run, 'expired', now, run.note, run.state === 'approved'));
     if (!isUnderWay(before) && !isFollowUpDue(before, clock.now())) return before;
 
-    if (before.state === 'approved') await makeWay(following, before);
+    if (before.state === 'approved') await makeWay(following, before, timeLeft);
     const rival = holdsLocks(before) ? await book.lock(before) : undefined;
     if (rival) return change((run, now) => holdUp(run, `Waiting for another Run: ${rival.title}.`, now));
 
@@ -140,21 +145,39 @@ export async function follow(following: Following, id: string, timeLeft: () => n
     return intents.length > 0 ? send(following, after, intents) : after;
   }
 
+  let showing: Promise<void> | undefined;
+  async function showLatest(): Promise<void> {
+    try {
+      const run = await book.get(id);
+      if (run?.lease?.owner === owner) await show(following, run, change);
+    } catch (error) {
+      if (!(error instanceof Relieved))
+        log('warn', 'A Run could not be shown; it will be tried again', { run: id, error: messageOf(error) });
+    } finally {
+      showing = undefined;
+    }
+  }
+
   async function lead(claimed: Run): Promise<void> {
     for (let before = claimed; ; ) {
       const run = await pass(before);
       if (!holdsLocks(run) && approval(run)) await book.unlock(run);
       const movedOn = place(run) !== place(before);
-
-      // A stopped task must not stay stopped longer because Slack is slow or down: mid-change, the next step goes first.
-      if (!(movedOn && isBusy(run))) {
-        await show(following, run, change).catch((error) => {
-          if (error instanceof Relieved) throw error;
-          log('warn', 'A Run could not be shown; the next tick will try again', { run: id, error: messageOf(error) });
-        });
-      }
       const goesOn = isBusy(run) || (movedOn && isUnderWay(run));
-      if (isBusy(run) && !movedOn) await clock.sleep(POLL);
+
+      if (!isBusy(run)) {
+        await showing;
+        if (!isShown(run)) await showLatest();
+      } else if (!movedOn) {
+        const nextPoll = clock.now() + POLL;
+        if (!showing && !isShown(run)) {
+          showing = showLatest();
+          // A task must not stay stopped longer because Slack is slow, so the next poll does not wait for it.
+          await Promise.race([showing, setTimeout(POLL, undefined, { ref: false })]);
+        }
+        await clock.sleep(Math.max(0, nextPoll - clock.now()));
+      }
+      if (timeLeft() <= 0) await showing;
 
       // A click that came during this pass found the lease taken, so it is ours to act on.
       const seenTouches = touches(before);
@@ -174,6 +197,8 @@ export async function follow(following: Following, id: string, timeLeft: () => n
       run.lease = { owner, until: now + LEASE, relieveAt: now + Math.max(timeLeft() - RELIEF, timeLeft() / 2) };
   });
   if (claimed.lease?.owner !== owner) return;
+  // 100,000 tables take longer to read than a lease lasts. Each successor would then relieve the last, for ever.
+  const renewing = setInterval(() => change(() => {}).catch(() => undefined), LEASE / 4).unref();
   try {
     await lead(claimed);
   } catch (error) {
@@ -183,5 +208,8 @@ export async function follow(following: Following, id: string, timeLeft: () => n
     const run = await book.get(id);
     if (run && hasEnded(run)) await book.unlock(run);
     if (!(error instanceof Relieved)) throw error;
+  } finally {
+    clearInterval(renewing);
+    await showing;
   }
 }

@@ -4,7 +4,7 @@ import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, unfinished } from '../dms/tables.ts';
 import { hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
 import { plural, some } from '../dms/units.ts';
-import type { RunTask } from './run.ts';
+import type { Action, Run, RunTask } from './run.ts';
 
 /** The tables that a start would load from row 0. `any` when they cannot be named. */
 export type Loads = 'any' | string[];
@@ -27,8 +27,18 @@ export function tablesToLoad(snapshot: Snapshot): Loads {
 
 export const loadsSomething = (loads: Loads): boolean => loads === 'any' || loads.length > 0;
 
-export const wasApproved = (loads: Loads, { mayLoad }: RunTask): boolean =>
-  mayLoad === 'any' || (loads !== 'any' && loads.every((name) => mayLoad.includes(name)));
+const starts: Action['kind'][] = ['first-start', 'resume', 'pass-stop'];
+
+/**
+ * An approval to load is used up by the start that it was for. A two-stop load lasts for days, and whatever would
+ * load at one of its stops would erase a table that has been indexed since.
+ */
+export function wasApproved(loads: Loads, run: Run, { arn, mayLoad }: RunTask): boolean {
+  if (run.steps.some(({ action, outcomes }) => starts.includes(action.kind) && outcomes[arn]?.result === 'done'))
+    return !loadsSomething(loads);
+  const approved = new Set(mayLoad);
+  return mayLoad === 'any' || (loads !== 'any' && loads.every((name) => approved.has(name)));
+}
 
 const prepEffects: Record<string, string> = {
   DROP_AND_CREATE:

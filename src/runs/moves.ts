@@ -16,6 +16,8 @@ export interface Seen {
   found?: unknown;
 }
 
+export const lastMoved = ({ sent, since }: Outcome): number => Math.max(sent?.at ?? 0, since);
+
 export const CALLED_OFF = 'called off';
 
 /** A reply that shows an earlier start or stop than this Run or another has seen is out of date. */
@@ -40,7 +42,7 @@ const whilePaused = ({ run, subject }: Look): Move => ({
 
 function restrained(move: Move, look: Look): Move {
   const { outcome, now } = look;
-  if (move.do === 'poll' && now - (outcome.sent?.at ?? outcome.since) > LONGEST_STEP) {
+  if (move.do === 'poll' && now - lastMoved(outcome) > LONGEST_STEP) {
     return { do: 'fail', note: `After ${duration(LONGEST_STEP)}, ${move.note}.` };
   }
   if (move.do !== 'send') return move;

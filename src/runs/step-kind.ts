@@ -1,6 +1,7 @@
 import type { MetricName } from '../dms/metrics.ts';
 import type { Config } from '../dms/migration.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
+import type { Task } from '../dms/task.ts';
 import { SECOND } from '../dms/units.ts';
 import type { Clock, Dms, Store, Write } from '../ports.ts';
 import type { Action, Outcome, Question, Run, RunTask } from './run.ts';
@@ -49,7 +50,7 @@ export type Move = Asides &
 interface Described<A extends Action> {
   label(action: A): string;
   /** What it needs to see besides the task, given how far it has got. */
-  parts(outcome: Outcome | undefined): PartName[];
+  parts(outcome: Outcome | undefined, task: Task): PartName[];
   /** Besides the two latencies. */
   metrics?: MetricName[];
 }

@@ -1,13 +1,14 @@
 // How one look at DMS changes a Run. There is no I/O here: the follower stores the result, then makes the calls.
 import { latencyMetrics, type MetricName } from '../dms/metrics.ts';
+import { phaseInWords } from '../dms/phase.ts';
 import { Refusal } from '../dms/refusal.ts';
 import { type PartName, type Snapshot, unseen } from '../dms/snapshot.ts';
 import { isRunning, type Task } from '../dms/task.ts';
-import { MINUTE } from '../dms/units.ts';
+import { duration, MINUTE } from '../dms/units.ts';
 import type { ServiceError, Write } from '../ports.ts';
 import { fingerprint, fingerprintParts } from './fingerprint.ts';
 import { followUpNeeds, followUpsOf } from './follow-ups.ts';
-import { CALLED_OFF, nextMove, observe, type Seen } from './moves.ts';
+import { CALLED_OFF, lastMoved, nextMove, observe, type Seen } from './moves.ts';
 import {
   allSteps,
   approval,
@@ -29,6 +30,8 @@ import { kindOf, labelOf } from './steps/index.ts';
 
 /** DMS has been seen to refuse a stop for a whole short load, and a start until a connection test ends. */
 const LONGEST_REFUSAL = 5 * MINUTE;
+/** A stop against a locked target has taken five minutes, and a first Serverless start takes up to twenty. */
+const [SLOW, SLOW_ON_SERVERLESS] = [10 * MINUTE, 25 * MINUTE];
 
 export interface Intent {
   task: Task;
@@ -71,6 +74,13 @@ export function cancel(run: Run, by: string | undefined, now: number): void {
   if (hasEnded(run)) throw new Refusal(`That Run is ${run.state} already.`);
   // A second tap must not call off the clean-up that the first one began, unless that waits for a person too.
   const isCleanUpStuck = openQuestions(run).some(({ index }) => index >= run.steps.length);
+  const lastCancel = run.events.findLast(({ what }) => what === 'cancelled')?.at ?? now;
+  if (run.heldUpSince !== undefined && now - Math.max(run.heldUpSince, lastCancel) > STALE_FOR) {
+    // It can neither go on nor clean up, and nothing else would ever end it.
+    run.events.push({ at: now, what: 'cancelled', by, text: run.title });
+    end(run, 'cancelled', now, 'It could not clean up. Its tasks are as last seen, so check them.', true);
+    return;
+  }
   if (run.cancelled && !isCleanUpStuck) return;
   run.cancelled = isCleanUpStuck ? 'clean-up' : 'plan';
   run.events.push({ at: now, what: 'cancelled', by, text: run.title });
@@ -78,14 +88,14 @@ export function cancel(run: Run, by: string | undefined, now: number): void {
 }
 
 /** Table statistics cost a call for each task, so each is read only for what its own step needs. */
-export function needs(run: Run, arn: string): { parts: PartName[]; metrics: MetricName[] } {
+export function needs(run: Run, task: Task): { parts: PartName[]; metrics: MetricName[] } {
   if (hasEnded(run)) return followUpNeeds;
   if (run.state === 'approved') return { parts: [...fingerprintParts, 'history'], metrics: [] };
-  const position = positions(run).find(({ owner }) => owner === arn || owner === WHOLE);
+  const position = positions(run).find(({ owner }) => owner === task.arn || owner === WHOLE);
   if (!position) return { parts: [], metrics: [] };
   const kind = kindOf(position.step.action);
   return {
-    parts: kind.parts(position.step.outcomes[position.owner]),
+    parts: kind.parts(position.step.outcomes[position.owner], task),
     metrics: [...latencyMetrics, ...(kind.metrics ?? [])],
   };
 }
@@ -156,6 +166,15 @@ function record(run: Run, position: Position, outcome: Outcome, move: Move, now:
   if (move.do === 'watch' && move.afresh) outcome.sent = undefined;
 }
 
+/** Alerts keep quiet about a task that a Run is changing, so a step that drags on has to say so itself. */
+function sayIfSlow(run: Run, { step }: Position, outcome: Outcome, task: Task, now: number): void {
+  const usual = task.serverless ? SLOW_ON_SERVERLESS : SLOW;
+  const headline = `${run.title} has been at "${labelOf(step.action)}" for ${duration(usual)}`;
+  if (now - lastMoved(outcome) < usual || run.events.some(({ text }) => text.startsWith(headline))) return;
+  const text = `${headline}\n${task.name} is ${phaseInWords(task)}. The Run keeps trying: ${outcome.note}.`;
+  run.events.push({ at: now, what: 'alarm', text, announce: true });
+}
+
 /** Takes each task as far as these snapshots allow, and gives the writes whose intents it has recorded. */
 export function advance(run: Run, seen: Seen, now: number): Intent[] {
   const wasWaiting = run.state === 'waiting';
@@ -179,6 +198,7 @@ export function advance(run: Run, seen: Seen, now: number): Intent[] {
     }
     record(run, position, outcome, move, now);
     const task = seen.snapshots.find(({ task }) => task.arn === owner)?.task;
+    if (move.do === 'poll' && task) sayIfSlow(run, position, outcome, task, now);
     if (move.do === 'send' && task) {
       outcome.sent = { at: now, accepted: false, startedAt: task.startedAt };
       intents.push({ task, write: move.write, mappings: move.mappings, step: index, at: now });

@@ -3,12 +3,12 @@ import { expect, test } from 'vitest';
 import { ASKER, SECOND, startBot, VIEWER, wordsOf } from '../support/rig.ts';
 
 test('the audit says who, what and how it ended, and exports text as text', async () => {
-  const migration = { channel: 'C0OTHER', tasks: ['other-*'], operators: [ASKER, SECOND] };
-  const { world, slack, type, click } = await startBot({ migrations: { '=cmd()': migration } });
+  const migration = { channel: 'C0OTHER', tasks: ['*other'], operators: [ASKER, SECOND] };
+  const { world, slack, type, click } = await startBot({ migrations: { archive: migration } });
   world.addTask({ name: 'orders-1' });
-  world.addTask({ name: 'other-1', state: 'ready' });
+  world.addTask({ name: '=other', state: 'ready' });
   await type('stop orders-1');
-  await click(await type('set other-1 CommitRate=20k', ASKER, 'C0OTHER'), 'Approve');
+  await click(await type('set archive CommitRate=20k', ASKER, 'C0OTHER'), 'Approve');
 
   const audit = await type('audit', VIEWER, 'C0OTHER');
   expect(wordsOf(audit)).toMatch(
@@ -20,7 +20,7 @@ test('the audit says who, what and how it ended, and exports text as text', asyn
   };
   expect(parse(await exported('CSV'), { columns: true, bom: true })).toMatchObject([
     {
-      migration: "'=cmd()",
+      tasks: "'=other",
       askedBy: ASKER,
       approvedBy: SECOND,
       outcome: 'done',
@@ -28,7 +28,7 @@ test('the audit says who, what and how it ended, and exports text as text', asyn
     },
   ]);
   expect(JSON.parse(await exported('JSON'))).toMatchObject([
-    { migration: '=cmd()', tasks: [{ name: 'other-1', changed: true }] },
+    { migration: 'archive', tasks: [{ name: '=other', changed: true }] },
   ]);
 });
 

@@ -5,10 +5,9 @@ import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connectionFaults } from '../../sandbox/aws/connections.ts';
 import { MOST_TASKS } from '../../src/runs/proposals/plan.ts';
-import { hasEnded } from '../../src/runs/run.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { startDynamoDb } from '../support/dynamodb.ts';
-import { ASKER, SECOND, START, startWorld } from '../support/rig.ts';
+import { ASKER, CHANNEL, SECOND, START, startWorld } from '../support/rig.ts';
 import { mayhem } from './mayhem.ts';
 
 /** `DEEP=1` kills at every point on both stores, and plays many more random histories. It takes minutes. */
@@ -128,12 +127,7 @@ async function play(store, kind, { fate, copies, quirks, meddle } = {}) {
   for (let minute = 0; ; minute++) {
     await game.minute();
     const open = await book.open();
-    if (
-      open.every((run) => hasEnded(run) && !run.lease) &&
-      (open.length === 0 || open.every(({ followUps }) => followUps.length > 0)) &&
-      game.isQuiet()
-    )
-      break;
+    if (open.length === 0 && game.isQuiet()) break;
     expect(minute, open.map(storyOf).join('\n\n')).toBeLessThan(90);
 
     for (const old of tapped.filter((each) => !seen.includes(each))) game.ask(SECOND, old);
@@ -157,7 +151,7 @@ async function play(store, kind, { fate, copies, quirks, meddle } = {}) {
   }
 
   await game.minute();
-  const runs = await book.all();
+  const runs = await book.read(await book.listed(CHANNEL));
   const said = (pattern) => messages.some(({ view, broadcast }) => broadcast && pattern.test(view[0].text));
   const wasStopped = mayStop || runs.some((run) => run.id !== id && run.events.some(({ what }) => what === 'approved'));
   if (wasRunning && !wasStopped && tasks.some(({ status }) => status !== 'running') && !said(/NOT RUNNING/))

@@ -177,7 +177,7 @@ export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
         for (const { wake } of due) wake();
         await settle();
       }
-      for (const run of await book.open()) if (isDue(run, now)) deliver({ kind: 'run', id: run.id });
+      for (const run of await book.awake(now)) if (isDue(run, now)) deliver({ kind: 'run', id: run.id });
       await settle();
     },
     isQuiet: () => sleepers.length === 0,

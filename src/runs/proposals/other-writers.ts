@@ -32,7 +32,10 @@ export async function refuseToEraseOthersRows(
   const account = erasing[0]?.snapshot.task.account;
   if (!account) return;
 
-  const everyTask = await dms.collect((await dms.listTasks(account)).tasks, ['endpoints']);
+  const { tasks, unknown } = await dms.listTasks(account);
+  if (unknown.length > 0)
+    throw new Refusal(`Cannot tell whether another task writes the tables that this would erase. ${unknown.join(' ')}`);
+  const everyTask = await dms.collect(tasks, ['endpoints']);
   const neighbours = await dms.collect(
     everyTask.filter((other) => erasing.some(({ snapshot }) => shareTarget(snapshot, other))).map(({ task }) => task),
     ['endpoints', 'settings', 'mappings', 'tables'],

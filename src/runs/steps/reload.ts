@@ -74,9 +74,10 @@ export const followReload: StepKind<ActionOf<'follow-reload'>> = {
     if (action?.kind !== 'reload') return { do: 'skip' };
     if (!tables.value) return { do: 'watch', note: `cannot see the tables: ${tables.missing}` };
     const ours = among(tables.value, action.tables);
-    // Until statistics catch up, a table still shows how its last load ended.
-    const current = mayBeStale(look) ? ours.filter((table) => hasBegunAgain(table, action)) : ours;
-    const [loaded, errored] = [inState(current, 'loaded'), inState(current, 'errored', 'missing')];
+    // Until DMS begins it again, a table still shows how its last load ended.
+    const begun = ours.filter((table) => hasBegunAgain(table, action));
+    const current = mayBeStale(look) ? begun : ours;
+    const [loaded, errored] = [inState(current, 'loaded'), inState(current, 'errored', 'missing', 'cancelled')];
     if (loaded.length + errored.length < ours.length) {
       const note = `${count(loaded.length)} of ${plural(ours.length, 'table')}`;
       return isAtRest(task)
@@ -87,8 +88,13 @@ export const followReload: StepKind<ActionOf<'follow-reload'>> = {
           }
         : { do: 'watch', note, progress: loaded.length / ours.length };
     }
-    return errored.length > 0
-      ? { do: 'fail', note: `${some(errored.map(fullName))} did not load. See \`why ${task.name}\`.` }
-      : { do: 'finish' };
+    if (errored.length > 0)
+      return { do: 'fail', note: `${some(errored.map(fullName))} did not load. See \`why ${task.name}\`.` };
+    const reloaded = new Set(begun.map(fullName));
+    const unseen = action.tables.map(fullName).filter((name) => !reloaded.has(name));
+    if (unseen.length === 0) return { do: 'finish' };
+    return mayBeStale(look)
+      ? { do: 'watch', note: 'waiting to see it begin' }
+      : { do: 'fail', note: `DMS took the reload, but shows no new load of ${some(unseen)}.` };
   },
 };

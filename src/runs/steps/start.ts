@@ -1,9 +1,10 @@
 import { phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
+import type { PartName } from '../../dms/snapshot.ts';
 import { isAtRest, isRunning, neverRan } from '../../dms/task.ts';
 import type { Write } from '../../ports.ts';
 import { loadsSomething, plannedStopKey, SEALED, tablesToLoad } from '../hazards.ts';
 import { stopQuestion } from '../planned-stops.ts';
-import { outcomeOf } from '../run.ts';
+import { type Outcome, outcomeOf } from '../run.ts';
 import { type ActionOf, ask, type Look, type Move, mayBeStale, type StepKind } from '../step-kind.ts';
 import { hasRunSinceOurStop, unapprovedLoad } from './stop.ts';
 
@@ -61,11 +62,14 @@ function unapproved(look: Look): Move | undefined {
 }
 
 export function start(look: Look, type: Start['type']): Move {
-  const move = (look.outcome.sent ? afterSending : beforeSending)(look, { call: 'start', type });
+  const write = { call: 'start', type } as const;
+  const watched = look.outcome.sent && afterSending(look, write);
+  // A start that is sent again has to pass the same checks as the first.
+  const move = watched && watched.do !== 'send' ? watched : beforeSending(look, write);
   return (move.do === 'send' && (sealed(look) ?? unapproved(look))) || move;
 }
 
-export const startParts: StepKind<never>['parts'] = (outcome) =>
+export const startParts = (outcome: Outcome | undefined): PartName[] =>
   outcome?.sent?.accepted ? [] : ['tables', 'settings', 'metrics', 'history'];
 
 export const firstStart: StepKind<ActionOf<'first-start'>> = {

@@ -2,7 +2,6 @@ import { phase } from '../../dms/phase.ts';
 import { unseen } from '../../dms/snapshot.ts';
 import { isAtRest, isRunning } from '../../dms/task.ts';
 import { timeAndDay } from '../../dms/times.ts';
-import { digest } from '../../records.ts';
 import { loadsSomething, prepMode, reloadRisk, tablesToLoad, wasApproved } from '../hazards.ts';
 import { outcomeOf, staysStopped } from '../run.ts';
 import { type ActionOf, ask, isAwaited, type Look, type Move, mayBeStale, type StepKind } from '../step-kind.ts';
@@ -16,11 +15,12 @@ export function unapprovedLoad(look: Look, call: 'stop' | 'start'): Move | undef
   const loads = tablesToLoad(snapshot);
   const mode = prepMode(snapshot);
   const isOtherMode = call === 'start' && loadsSomething(loads) && mode !== subject.prepMode;
-  if (wasApproved(loads, subject) && !isOtherMode) return undefined;
+  if (wasApproved(loads, run, subject) && !isOtherMode) return undefined;
 
   if (staysStopped(run)) {
     return ask(look, {
-      key: `load-${digest(loads)}`,
+      // Not the tables: they change as the load goes on, and the answer would never be to the present question.
+      key: 'loading',
       title: `${subject.name} has unfinished tables that the preview did not show`,
       lines: [reloadRisk(snapshot, loads)],
       button: 'stop anyway',

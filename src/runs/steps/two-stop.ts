@@ -1,11 +1,13 @@
+import { z } from 'zod';
 import { isReplicating, phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
 import { lag, lagInWords, trend } from '../../dms/signals.ts';
-import type { Snapshot } from '../../dms/snapshot.ts';
-import { isAtRest } from '../../dms/task.ts';
+import type { PartName, Snapshot } from '../../dms/snapshot.ts';
+import { isAtRest, isRunning, type Task } from '../../dms/task.ts';
 import { NOTICEABLE_LAG_SECONDS } from '../../dms/thresholds.ts';
 import { duration, MINUTE } from '../../dms/units.ts';
 import { loadProgress } from '../load-progress.ts';
 import { reminder, workAtStop } from '../planned-stops.ts';
+import type { Outcome } from '../run.ts';
 import type { ActionOf, Look, Move, StepKind } from '../step-kind.ts';
 import { start, startParts } from './start.ts';
 
@@ -26,6 +28,8 @@ function hasCaughtUp(snapshot: Snapshot): boolean {
   );
 }
 
+const failed = (task: Task): Move => ({ do: 'fail', note: `The task failed: ${whyStopped(task)}` });
+
 function whileStopped({ snapshot, subject, run }: Look): Move {
   const words = `${snapshot.task.name} is ${phaseInWords(snapshot.task)}`;
   const expected = subject.paused || snapshot.history.value?.runs.some(({ id }) => id !== run.id);
@@ -42,21 +46,34 @@ function pass(look: Look): Move {
   return move.do === 'ask' ? { ...move, alarm: reminder(look) } : move;
 }
 
+/** DMS has made a stop that this step does not expect. It needs its own Done, and then the step carries on. */
+function passAgain(look: Look): Move {
+  const move = pass(look);
+  return move.do === 'finish' ? { do: 'watch', note: 'resumed', afresh: true } : move;
+}
+
+/** Statistics come 500 tables to a call, from an allowance that the whole account shares. */
+const MOST_TABLES_EACH_MINUTE = 5000;
+
+/** While it only watches or waits, a large task is followed by its counters. A start always sees the tables. */
+function watchParts(outcome: Outcome | undefined, task: Task): PartName[] {
+  const { loaded = 0, loading = 0, queued = 0, errored = 0 } = task.load ?? {};
+  const isIdle = isRunning(task) || (outcome?.question && errored === 0);
+  const isSpared = isIdle && loaded + loading + queued > MOST_TABLES_EACH_MINUTE;
+  return startParts(outcome).filter((part) => !(isSpared && part === 'tables'));
+}
+
 export const reachStop: StepKind<ActionOf<'reach-stop'>> = {
   label: ({ stop }) => (stop === 1 ? 'Load the tables' : 'Apply cached changes'),
-  parts: () => ['tables', 'settings', 'metrics', 'history'],
+  parts: watchParts,
   metrics: ['loadRate'],
   decide(look) {
     const { action, snapshot, outcome } = look;
     const { task } = snapshot;
     const reached = plannedStop(task);
-    if (outcome.sent || (reached && reached < action.stop)) {
-      // DMS has made the earlier stop again. It needs its own Done, and then this step carries on.
-      const move = pass(look);
-      return move.do === 'finish' ? { do: 'watch', note: 'resumed', afresh: true } : move;
-    }
+    if (outcome.sent || (reached && reached < action.stop)) return passAgain(look);
     if (reached) return { do: 'finish' };
-    if (phase(task) === 'failed') return { do: 'fail', note: `The task failed: ${whyStopped(task)}` };
+    if (phase(task) === 'failed') return failed(task);
     if (isAtRest(task)) return whileStopped(look);
     if (hasCaughtUp(snapshot)) return { do: 'finish' };
     if (phase(task) === 'loading' && task.load)
@@ -68,17 +85,36 @@ export const reachStop: StepKind<ActionOf<'reach-stop'>> = {
   },
 };
 
+const arrival = z.object({ stopCode: z.string(), stoppedAt: z.number(), startedAt: z.number().optional() });
+
+/** Whether a modify keeps the stop's reason is not known. A task that has not run since is still at its stop. */
+function asItArrived(look: Look): Look {
+  const { task } = look.snapshot;
+  const was = arrival.safeParse(look.outcome.memo).data;
+  const hasStayed = was && was.stoppedAt === task.stoppedAt && was.startedAt === task.startedAt;
+  return hasStayed ? { ...look, snapshot: { ...look.snapshot, task: { ...task, ...was } } } : look;
+}
+
 export const passStop: StepKind<ActionOf<'pass-stop'>> = {
   label: ({ stop }) => (stop === 1 ? 'Stop 1: you build keys and indexes' : 'Stop 2: you add the other objects'),
-  parts: (outcome) => (outcome?.sent ? startParts(outcome) : [...startParts(outcome), 'endpoints', 'databases']),
+  parts: (outcome, task) => [
+    ...watchParts(outcome, task),
+    ...(outcome?.sent ? [] : (['endpoints', 'databases'] as const)),
+  ],
   metrics: ['slotLag', 'databaseFreeDisk'],
-  decide(look) {
-    const { action, snapshot, outcome } = look;
+  decide({ action, ...seen }) {
+    const look = asItArrived({ action, ...seen });
+    const { snapshot, outcome } = look;
     const { task } = snapshot;
-    if (outcome.sent || plannedStop(task) === action.stop) return { ...pass(look), memo: 'stopped there' };
-    if (task.status === 'modifying') {
-      return outcome.question ? { do: 'ask', question: outcome.question } : { do: 'poll', note: 'it is being changed' };
-    }
+    const { stopCode, stoppedAt, startedAt } = task;
+    if (outcome.sent) return pass(look);
+    if (plannedStop(task) === action.stop) return { ...pass(look), memo: { stopCode, stoppedAt, startedAt } };
+    if (phase(task) === 'failed') return failed(task);
+    // It is being changed, moved or assessed, and is still at its stop.
+    if (phase(task) === 'modifying' || phase(task) === 'unavailable')
+      return outcome.question
+        ? { do: 'ask', question: outcome.question }
+        : { do: 'poll', note: `DMS says ${task.status}` };
     const how = outcome.memo ? 'someone resumed it outside this Run' : 'DMS was not seen to stop there';
     const work = workAtStop(action.stop, snapshot);
     return {
@@ -91,11 +127,13 @@ export const passStop: StepKind<ActionOf<'pass-stop'>> = {
 
 export const catchUp: StepKind<ActionOf<'catch-up'>> = {
   label: () => 'See that lag is falling',
-  parts: () => ['metrics'],
-  decide({ snapshot, outcome, now }) {
+  parts: (outcome, task) => (isRunning(task) ? ['metrics'] : watchParts(outcome, task)),
+  decide(look) {
+    const { snapshot, outcome, now } = look;
     const { task } = snapshot;
-    if (phase(task) === 'failed') return { do: 'fail', note: `The task failed: ${whyStopped(task)}` };
-    if (isAtRest(task)) return { do: 'skip', note: `it is ${phaseInWords(task)}` };
+    if (outcome.sent || plannedStop(task)) return passAgain(look);
+    if (phase(task) === 'failed') return failed(task);
+    if (isAtRest(task)) return { do: 'fail', note: `It is ${phaseInWords(task)}, before it was seen to catch up.` };
     const { target } = lag(snapshot);
     const note = `lag ${lagInWords(target)}`;
     if (target && (target.value < NOTICEABLE_LAG_SECONDS || trend(target) === 'falling')) return { do: 'finish', note };
