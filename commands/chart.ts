@@ -11,14 +11,14 @@ import { readCommand, snapshotOf } from './command.ts';
 import { matching, selectOne } from './scope.ts';
 import { spanOf } from './span.ts';
 
-/** CloudWatch keeps a datapoint for each minute for this long. */
-const LONGEST = 15 * DAY;
+/** CloudWatch gives a datapoint for each minute only if the start is less than 15 days back. */
+const LONGEST = 14 * DAY;
 
 export const chart = readCommand({
   name: 'chart',
   usage: '[task] [6h]',
   summary: "A task's lag and throughput over time",
-  details: 'The last hour by default, and 15 days at most.',
+  details: 'The last hour by default, and 14 days at most.',
   examples: ['chart orders-2', 'chart orders-2 6h'],
   who: 'anyone',
   args: z.array(z.string()).max(2),

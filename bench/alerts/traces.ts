@@ -99,10 +99,10 @@ const stories: Record<string, Story> = {
   'long gap': (between, at) => ({ tasks: [gap(at, between(20, 60))], incidentAt: at }),
 };
 
-export const traces = (seeds: number): Trace[] =>
+export const traces = (firstSeed: number, seeds: number): Trace[] =>
   Object.entries(stories).flatMap(([story, tell], index) =>
     Array.from({ length: seeds }, (_, seed) => {
-      const between = seeded(Math.imul(index * 1000 + seed + 1, 2_654_435_761));
+      const between = seeded(Math.imul(index * 1000 + firstSeed + seed + 1, 2_654_435_761));
       return { story, late: between(1, 3), freeDisk: () => 0.6, ...tell(between, between(20, 40)) };
     }),
   );

@@ -36,6 +36,13 @@ const migrationWide = ['gone', 'blind', 'logging', 'cutover', 'news'];
 
 const whole = ({ name }: Migration): Named => ({ id: name, name });
 
+function placeOf(kind: Alert['kind'], subject: Named, look: Look): Named {
+  const { family } = kinds[kind];
+  if (family === 'slot') return subject;
+  // Serverless replications share no instance, but fail together when their database does.
+  return migrationWide.includes(family) || look.snapshot.task.serverless ? whole(look.migration) : instanceOf(look);
+}
+
 function looksAt(migration: Migration, { tasks = [], isQuick }: Sight): Look[] {
   const known = tasks
     .filter(({ memory }) => memory.migrations.includes(migration.name))
@@ -68,12 +75,7 @@ function ofTasks(fleet: Look[], last: Map<string, Alert>): Sighting[] {
       const subject = subjectOf ? subjectOf(look) : { id: arn, name };
       if (!subject || look.limits.off.includes(kind)) continue;
       const key = keyOf({ kind, subject });
-      const { family } = kinds[kind];
-      const place = migrationWide.includes(family)
-        ? whole(look.migration)
-        : family === 'slot'
-          ? subject
-          : instanceOf(look);
+      const place = placeOf(kind, subject, look);
       const sighting = found.get(key) ?? { kind, subject, place, tasks: [], verdict: 'unknown' };
       // Tasks share an instance, and whichever of them was read with its metrics speaks for it.
       if (sighting.verdict === 'unknown') sighting.verdict = check(look, last.get(key), fleet);
@@ -91,7 +93,7 @@ function ofAccount(migration: Migration, { at, tasks, gone, unseen }: Sight): Si
     .filter(({ migrations, name }) => migrations.includes(migration.name) && isOn('vanished', name))
     .map(({ arn, name, phase, goneAt = at }): Sighting => {
       const level = /^(replicating|loading)/.test(phase) ? 'critical' : 'warning';
-      const lines = [`DMS no longer lists it. It was ${phase} when last seen.`];
+      const lines = [`DMS is deleting it, or no longer lists it. It was ${phase} when last seen.`];
       const verdict: Verdict =
         at - goneAt < GONE_FOR ? 'unknown' : { level, says: 'has vanished', from: goneAt, lines };
       return { kind: 'vanished', subject: { id: arn, name }, place, tasks: [name], verdict };

@@ -26,12 +26,12 @@ export async function deliver(
   const shown = { digest: digest(view), editedAt: now };
   const { message } = incident;
 
-  /** False when someone has deleted the message. */
+  /** False when the message is deleted or closed to edits, and should be posted again. */
   async function edit(id: string): Promise<boolean> {
     try {
       const isThere = await chat.update(channel, id, view);
-      // A deleted message is posted again only while there is something to say.
-      if (!isThere && (notice || !told?.over)) return false;
+      // With no notice to give, it is posted again only once: a workspace can close every message to edits.
+      if (!isThere && (notice || !(told?.over || incident.reposted))) return false;
       incident.message = { id, ...shown };
     } catch (error) {
       // Slack limits edits apart from posts, and a notice matters more. The edit stays due.
@@ -42,6 +42,7 @@ export async function deliver(
 
   if (!message || (message.digest !== shown.digest && !(await edit(message.id)))) {
     incident.message = { id: await chat.post(channel, view), ...shown };
+    if (message) incident.reposted = true;
   } else if (notice && notice !== 'new') {
     const reply = noticeView({ ...incident, told }, notice, now, alerts.mention, about);
     const broadcast = notice !== 'over' || told?.level === 'critical';

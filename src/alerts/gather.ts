@@ -1,7 +1,8 @@
 // Stage 2: from alerts to incidents.
+import { alertKinds } from '../dms/alert-policy.ts';
 import { MINUTE } from '../dms/units.ts';
 import { digest } from '../records.ts';
-import { type Alert, isActive, isOfInstance, keyOf, kinds } from './alert.ts';
+import { type Alert, isActive, isOfInstance, keyOf, kinds, type Named } from './alert.ts';
 import { type Incident, isOpen } from './incident.ts';
 
 /** Alerts that begin this close together on one instance are taken to be one incident. */
@@ -20,39 +21,50 @@ function continues(earlier: Alert, alert: Alert, now: number): boolean {
   return isActive(earlier) || (isTrouble && now - (earlier.closedAt ?? 0) < FLAPS_WITHIN);
 }
 
-function takesIn(incident: Incident, alert: Alert, now: number): boolean {
+/** An incident with its alerts by key, so that 600 tasks join it in linear time. */
+interface Group {
+  incident: Incident;
+  alerts: Map<string, Alert>;
+}
+
+function takesIn({ incident, alerts }: Group, alert: Alert, now: number): boolean {
   const { family } = kinds[alert.kind];
-  const [first] = incident.alerts;
+  const [first] = alerts.values();
   if (first?.place.id !== alert.place.id) return false;
+  function has(test: (other: Alert) => boolean): boolean {
+    for (const other of alerts.values()) if (test(other)) return true;
+    return false;
+  }
+  const openAbout = (subject: Named) =>
+    alertKinds.flatMap((kind) => alerts.get(keyOf({ kind, subject })) ?? []).filter((each) => isOpen(incident, each));
   const isKin = kinds[first.kind].family === family;
-  if (!isActive(alert)) return isKin && !incident.told && !incident.alerts.some(isActive);
-  const open = incident.alerts.filter((other) => isOpen(incident, other));
-  const isInstanceInTrouble = open.some((other) => isOfInstance(other) && other.level === 'critical');
+  if (!isActive(alert)) return isKin && !incident.told && !has(isActive);
+  const isInstanceInTrouble = openAbout(alert.place).some((other) => isOfInstance(other) && other.level === 'critical');
   if (isInstanceInTrouble && (family === 'flow' || family === 'down')) return true;
-  const isSameTask = open.some(({ subject }) => subject.id === alert.subject.id);
-  return isKin && open.length > 0 && (isSameTask || isOfInstance(alert) || now - incident.joinedAt < GATHER_WITHIN);
+  if (!isKin || !has((other) => isOpen(incident, other))) return false;
+  return isOfInstance(alert) || now - incident.joinedAt < GATHER_WITHIN || openAbout(alert.subject).length > 0;
 }
 
 /** Puts each alert in the incident that it belongs to, or in a new one. Ids are unique to the `scope`. */
 export function gather(before: Incident[], alerts: Alert[], scope: string, now: number): Incident[] {
-  const incidents = before.map((incident) => ({ ...incident, alerts: [...incident.alerts] }));
-  const last = lastAlerts(incidents);
-  const homes = new Map(incidents.flatMap((incident) => incident.alerts.map((alert) => [alert, incident])));
+  const groupOf = (incident: Incident): Group => ({
+    incident: { ...incident },
+    alerts: new Map(incident.alerts.map((alert) => [keyOf(alert), alert])),
+  });
+  const groups = before.map(groupOf);
+  const last = lastAlerts(before);
+  const homes = new Map(groups.flatMap((group) => group.incident.alerts.map((alert) => [alert, group])));
   for (const alert of alerts) {
     const earlier = last.get(keyOf(alert));
-    const home = earlier && continues(earlier, alert, now) && homes.get(earlier);
-    if (home) {
-      home.alerts[home.alerts.indexOf(earlier)] = alert;
-      continue;
-    }
-    const host = incidents.find((incident) => takesIn(incident, alert, now));
+    const home = earlier && continues(earlier, alert, now) ? homes.get(earlier) : undefined;
+    const host = home ?? groups.find((group) => takesIn(group, alert, now));
     if (host) {
-      host.alerts = [...host.alerts.filter((other) => other !== earlier), alert];
-      host.joinedAt = now;
+      host.alerts.set(keyOf(alert), alert);
+      if (!home) host.incident.joinedAt = now;
     } else {
       const id = digest([keyOf(alert), alert.revision, now, scope]).slice(0, 12);
-      incidents.push({ id, from: alert.from, joinedAt: now, alerts: [alert], response: {} });
+      groups.push(groupOf({ id, from: alert.from, joinedAt: now, alerts: [alert], response: {} }));
     }
   }
-  return incidents;
+  return groups.map(({ incident, alerts }) => ({ ...incident, alerts: [...alerts.values()] }));
 }

@@ -40,6 +40,7 @@ const incidentSchema = z.object({
   explanation: explanationSchema.optional(),
   told: toldSchema.optional(),
   message: z.object({ id: z.string(), digest: z.string(), editedAt: time }).optional(),
+  reposted: z.boolean().optional(),
   undeliveredSince: time.optional(),
   /** Only people write this, and only ticks write the rest. */
   response: z.object({

@@ -11,8 +11,8 @@ import { stopDate } from './observe.ts';
 export interface Reach {
   /** How far back to read. That many skipped ticks are made up for, and a longer window costs nothing. */
   window: number;
-  /** The lowest lag that any task is warned about. */
-  warn: number;
+  /** The lowest lag that a task is warned about. */
+  warn(task: Task): number;
 }
 
 /** For a task whose lag is high: which side, whether the source is idle, and whether the instance is the cause. */
@@ -62,11 +62,10 @@ export async function quickLook(
   ]);
   const first = new Map(readings.flat());
 
-  const isMoving = (task: Task) =>
-    isRunning(task) &&
-    first
-      .get(task.arn)
-      ?.metrics.value?.targetLag?.some(({ at, value }) => now - at < 10 * MINUTE && value * SECOND >= warn);
+  function isMoving(task: Task): boolean {
+    const recent = first.get(task.arn)?.metrics.value?.targetLag?.filter(({ at }) => now - at < 10 * MINUTE) ?? [];
+    return isRunning(task) && Math.max(...recent.map(({ value }) => value)) * SECOND >= warn(task);
+  }
   const second = new Map(await read(tasks.filter(isMoving), closerLook));
   return histories.map((each) => merged(merged(each, first.get(each.task.arn)), second.get(each.task.arn)));
 }

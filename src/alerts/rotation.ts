@@ -1,6 +1,5 @@
 // What a tick reads for only a few tasks: those where something has moved, and then those that have waited longest.
 import type { MetricName } from '../dms/metrics.ts';
-import { phase } from '../dms/phase.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
 import { fullName } from '../dms/tables.ts';
 import { isRunning, neverRan } from '../dms/task.ts';
@@ -9,7 +8,7 @@ import type { CollectOptions, Dms, Store } from '../ports.ts';
 import { blobs, digest } from '../records.ts';
 import type { Watched } from './assess.ts';
 import { slotSource } from './memory.ts';
-import { noteLog, noteSetUp, noteTables, noteUnseen, tablesInLog } from './observe.ts';
+import { isAtWork, noteLog, noteSetUp, noteTables, noteUnseen, tableCount, tablesInLog } from './observe.ts';
 import { merged } from './quick-look.ts';
 
 interface Rota {
@@ -38,10 +37,10 @@ const TABLES_A_PAGE = 500;
 const instanceMetrics: MetricName[] = ['freeDisk', 'freeMemory', 'capacityUsed'];
 
 function longestWaiting({ name, ticks, least, key }: Rota, tasks: Watched[]): Watched[] {
-  const keys = [...tasks].sort((a, b) => (a.memory.turns[name] ?? 0) - (b.memory.turns[name] ?? 0)).map(key);
-  const queue = [...new Set(keys)];
+  const waiting = [...tasks].sort((a, b) => (a.memory.turns[name] ?? 0) - (b.memory.turns[name] ?? 0));
+  const queue = [...new Set(waiting.map(key))];
   const chosen = new Set(queue.slice(0, Math.max(least, Math.ceil(queue.length / ticks))));
-  return tasks.filter((task) => chosen.has(key(task)));
+  return waiting.filter((task) => chosen.has(key(task)));
 }
 
 /** A task at rest changes nothing, so it is read until its last lines are in, and then left alone. */
@@ -62,21 +61,21 @@ function hasMoved({ snapshot: { task }, memory }: Watched): boolean {
   return errored !== tables.erroredThen || isNamedAnew || (task.startedAt ?? 0) > (turns.tables ?? 0);
 }
 
-function pagesOf({ snapshot: { task }, memory }: Watched): number {
-  const { loaded = 0, loading = 0, queued = 0, errored = 0 } = task.load ?? {};
-  return Math.ceil(Math.max(1, memory.tables?.count ?? 0, loaded + loading + queued + errored) / TABLES_A_PAGE);
-}
+const pagesOf = ({ snapshot: { task }, memory }: Watched) =>
+  Math.ceil(Math.max(1, memory.tables?.count ?? 0, tableCount(task)) / TABLES_A_PAGE);
 
-/** A task with more pages than one tick allows is read whole, and the ticks after it pay that off. */
+/** One task with more pages than a tick allows is read whole, beside the rest, and the ticks after it pay that off. */
 function withinAllowance(wanted: Watched[], all: Watched[], now: number): Watched[] {
-  const owed = (task: Watched) => pagesOf(task) - ((now - (task.memory.turns.tables ?? 0)) / MINUTE) * MOST_TABLE_CALLS;
+  const isLarge = (task: Watched) => pagesOf(task) > MOST_TABLE_CALLS;
+  const earned = ({ memory }: Watched) => ((now - (memory.turns.tables ?? 0)) / MINUTE) * MOST_TABLE_CALLS;
+  if (all.some((task) => isLarge(task) && pagesOf(task) > earned(task))) return [];
   let calls = 0;
-  if (all.some((task) => pagesOf(task) > MOST_TABLE_CALLS && owed(task) > 0)) return [];
-  return [...new Set(wanted)].filter((task) => {
-    const fits = calls < MOST_TABLE_CALLS;
+  const small = [...new Set(wanted)].filter((task) => {
+    if (isLarge(task) || calls >= MOST_TABLE_CALLS) return false;
     calls += pagesOf(task);
-    return fits;
+    return true;
   });
+  return [...small, ...wanted.filter(isLarge).slice(0, 1)];
 }
 
 /** Reads this tick's share, into the tasks' Snapshots and Memories. */
@@ -135,7 +134,7 @@ export async function takeTurns(dms: Dms, store: Store, tasks: Watched[], now: n
     }
   }
 
-  const atWork = tasks.filter(({ snapshot: { task } }) => !neverRan(task) && phase(task) !== 'load complete');
+  const atWork = tasks.filter(({ snapshot }) => isAtWork(snapshot.task));
   const withSlots = atWork.filter(({ memory }) => slotSource(memory));
   await Promise.all([
     logsThenTables(),

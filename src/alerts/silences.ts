@@ -1,6 +1,7 @@
 // Stage 3: which alerts may be heard.
 import { z } from 'zod';
 import { type Migration, matcher } from '../dms/migration.ts';
+import { Refusal } from '../dms/refusal.ts';
 import type { Store } from '../ports.ts';
 import { records } from '../records.ts';
 import type { Alert } from './alert.ts';
@@ -8,6 +9,9 @@ import { isUrgent } from './incident.ts';
 
 const silenceSchema = z.object({ pattern: z.string(), until: z.number(), by: z.string(), reason: z.string() });
 export type Silence = z.infer<typeof silenceSchema>;
+
+/** They share one record. */
+const MOST_SILENCES = 100;
 
 export function silenceBook(store: Store, { name }: Pick<Migration, 'name'>) {
   const all = records(store, 'silences', z.array(silenceSchema));
@@ -17,9 +21,12 @@ export function silenceBook(store: Store, { name }: Pick<Migration, 'name'>) {
     list: async (now: number) => inForce(await all.get(id), now),
     /** Replaces any silence of the same pattern. One that is over already only ends it. */
     set: (silence: Silence, now: number) =>
-      all.update(id, (current = []) =>
-        inForce([...current.filter(({ pattern }) => pattern !== silence.pattern), silence], now),
-      ),
+      all.update(id, (current = []) => {
+        const next = inForce([...current.filter(({ pattern }) => pattern !== silence.pattern), silence], now);
+        if (next.length > MOST_SILENCES)
+          throw new Refusal(`${name} has ${MOST_SILENCES} silences already. End some, or use a glob.`);
+        return next;
+      }),
   };
 }
 

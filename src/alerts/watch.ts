@@ -24,7 +24,7 @@ function reachOf(migrations: Migration[]): Reach {
   const longest = Math.max(...limits.flatMap(({ latency, stalledLoad }) => [2 * latency.for, stalledLoad]));
   return {
     window: Math.max(HOUR, longest + 10 * MINUTE),
-    warn: Math.min(...limits.map(({ latency }) => latency.warn)),
+    warn: ({ name }) => Math.min(...migrations.map(({ alerts }) => limitsFor(alerts, name).latency.warn)),
   };
 }
 
@@ -75,7 +75,9 @@ export async function watchAccount(
   ]);
   const before = new Map(known.map((memory) => [memory.arn, memory]));
   const owners = migrations.map((migration) => ({ name: migration.name, owns: ownedBy(migration) }));
-  const ours = list.tasks?.filter((task) => owners.some(({ owns }) => owns(task))) ?? [];
+  // A deletion takes minutes and cannot be undone. What matters is what the task was doing before it.
+  const existing = list.tasks?.filter(({ status }) => status !== 'deleting') ?? [];
+  const ours = existing.filter((task) => owners.some(({ owns }) => owns(task)));
 
   const snapshots = await quickLook(dms, ours, before, reachOf(migrations), clock.now());
   const at = clock.now();
@@ -91,7 +93,7 @@ export async function watchAccount(
   const isShort = ours.length === 0 || known.some(({ serverless }) => serverless);
   const reason = isShort && list.unknown?.join(' ');
   const unseen = reason ? { reason, since: last.unseen?.since ?? at } : undefined;
-  const listed = new Set(list.tasks?.map(({ arn }) => arn));
+  const listed = new Set(existing.map(({ arn }) => arn));
   const gone = known
     .filter(
       (memory) =>

@@ -19,7 +19,7 @@ test('a failure is critical, a task that keeps failing stays one incident, and r
   }
   expect(heard).toHaveLength(1);
   expect(slack.messages[0].text).toMatch(/keeps restarting/);
-  expect(await after(35, 7)).toEqual(['⇧ ✅ orders-1 has recovered']);
+  expect(await after(36, 18)).toEqual(['⇧ ✅ orders-1 has recovered']);
 });
 
 test('a stop from outside is told at once, with a way to resume', async () => {
@@ -33,7 +33,7 @@ test('a stop by a Run is quiet until it is forgotten, and no silence hides its d
   const { type, click, heard, after, slack } = await watching([one], { migration: { logRetention: '8h' } });
   await click(await type('stop orders-1'), 'Approve');
   heard();
-  expect(await after(3, 1)).toEqual([]);
+  expect(await after(3)).toEqual([]);
   expect(await after(110)).toEqual([]);
   expect(await after(10)).toEqual(['⚠️ orders-1 has been stopped for over 2h']);
   await type('silence orders-1 1d');
@@ -95,7 +95,7 @@ test.for([false, true])(
     const message = slack.messages.at(-1);
     // This line reaches CloudWatch eight minutes late, behind the last scan.
     task.log(clock.now() - 8 * 60_000, 'SOURCE_CAPTURE', 'W', TRUNCATED);
-    await after(12, 3);
+    await after(12, 4);
     expect(wordsOf(message)).toMatch(/2 log lines in orders_1.notes/);
     world.act(task, (now) => Object.assign(task.is.tables[2], { startedAt: now, endedAt: now }));
     expect(await after(1)).toEqual(['⇧ ✅ orders-1 has reloaded what was lost']);
@@ -114,7 +114,7 @@ test('a dismissal covers what was shown, and new loss brings the incident back',
   expect((await click(stale, 'Dismiss')).text).toMatch(/more to this incident/);
   await click(message, 'Dismiss');
   await after(0);
-  expect(await after(60, 20)).toEqual([]);
+  expect(await after(60, 30)).toEqual([]);
   task.log(clock.now(), 'TARGET_APPLY', 'E', 'Failed to execute statement');
   expect(await after(1)).toEqual([like(/^⇧ 🔴 Back again: orders-1 may be losing data: apply errors/)]);
 });
@@ -144,7 +144,7 @@ test.for([
   const { world, after, skip, tick, heard } = await watching([one]);
   await after(15);
   world.instances[0][key] += perMinute * 10;
-  expect(await after(35, 5)).toEqual([]);
+  expect(await after(36, 6)).toEqual([]);
   for (let minute = 0; minute < 30; minute++) {
     world.instances[0][key] += perMinute;
     skip(1);
@@ -174,25 +174,29 @@ test('logging that is off is said once, for all such tasks', async () => {
     { ...one, settings },
     { name: 'orders-2', settings },
   ]);
-  expect([...heard(), ...(await after(120, 40))]).toEqual(['⚠️ 2 tasks of orders have logging off']);
+  expect([...heard(), ...(await after(120, 60))]).toEqual(['⚠️ 2 tasks of orders have logging off']);
 });
 
-test.for([
-  ['GetMetricData', 'cloudwatch:GetMetricData'],
-  ['FilterLogEvents', 'logs:FilterLogEvents'],
-  ['DescribeTableStatistics', 'dms:DescribeTableStatistics'],
-  ['DescribeReplicationInstances', 'dms:DescribeReplicationInstances'],
-  ['DescribeDBInstances', 'rds:DescribeDBInstances'],
-  ['DescribeReplicationTasks', 'dms:DescribeReplicationTasks'],
-])('denied access to %s is an alert that names the permission', async ([on, action]) => {
-  const { aws, after, slack } = await watching((world) => [
+test('denied access is an alert that names the permission', async () => {
+  const { aws, after, slack, skip } = await watching((world) => [
     { ...one, source: world.rdsEndpoint('old', 'SOURCE', 'postgres') },
   ]);
-  aws.faults.push({ on, kind: 'deny' });
-  expect(await after(2, 1)).toEqual([like(/cannot be (fully )?watched/)]);
-  expect(wordsOf(slack.messages[0])).toContain(action);
-  aws.faults.length = 0;
-  expect(await after(1)).toEqual([like(/in full view again/)]);
+  for (const action of [
+    'cloudwatch:GetMetricData',
+    'logs:FilterLogEvents',
+    'dms:DescribeTableStatistics',
+    'dms:DescribeReplicationInstances',
+    'rds:DescribeDBInstances',
+    'dms:DescribeReplicationTasks',
+  ]) {
+    aws.faults.push({ on: action.split(':')[1], kind: 'deny' });
+    expect(await after(1), action).toEqual([like(/cannot be (fully )?watched/)]);
+    expect(wordsOf(slack.messages.at(-1))).toContain(action);
+    aws.faults.length = 0;
+    expect(await after(1), action).toEqual([like(/in full view again/)]);
+    // Any sooner, and the next would be this incident flapping.
+    skip(30);
+  }
 });
 
 test('a sealed task is quiet while stopped, and critical once someone starts it', async () => {
@@ -225,6 +229,6 @@ test('forward and reverse running together is critical', async () => {
 test('the digest comes once a day, at its local time', async () => {
   const { after, slack } = await watching([one], { migration: { alerts: { digest: '5:00 Europe/Berlin' } } });
   expect(await after(59)).toEqual([]);
-  expect(await after(3, 1)).toEqual(['✅ Daily digest for orders: nothing is open']);
+  expect(await after(2, 1)).toEqual(['✅ Daily digest for orders: nothing is open']);
   expect(wordsOf(slack.messages[0])).toMatch(/Tasks: 1 replicating\nHighest lag: 3s/);
 });

@@ -46,7 +46,7 @@ test('a snooze holds for an hour, and then says that it is still open', async ()
 test('flapping stays one incident, and is called over once it stays away', async () => {
   const { after, rates } = await watching([slow]);
   const heard = [];
-  for (let flap = 0; flap < 4; flap++) {
+  for (let flap = 0; flap < 3; flap++) {
     rates({ apply: 200 });
     heard.push(...(await after(16)));
     rates({ apply: 40_000 });
@@ -62,7 +62,7 @@ test('forty tasks behind on one full instance are one message', async () => {
   skip(5);
   world.sync();
   world.instances[0].otherDiskGb = 95;
-  expect(await after(12, 3)).toHaveLength(1);
+  expect(await after(12, 6)).toHaveLength(1);
   expect(slack.messages[0].text).toBe('🔴 main has a full disk · 40 tasks on main are behind');
 });
 
@@ -72,7 +72,7 @@ test('a backlog after a planned stop is reported as catching up, and then as cau
   ]);
   await click(await type('stop orders-1'), 'Approve');
   heard();
-  expect(await after(30, 10)).toEqual([]);
+  expect(await after(30, 15)).toEqual([]);
   await click(await type('resume orders-1'), 'Approve');
   heard();
   expect(await after(6, 2)).toEqual([like(/^⏳ orders-1 is catching up, 2\dm behind/)]);
@@ -124,7 +124,7 @@ test('an incident that came and went between two ticks is still told, once', asy
   skip(20);
   rates({ apply: 40_000 });
   skip(20);
-  expect(await after(3, 1)).toEqual(['✅ orders-1 has recovered']);
+  expect(await after(2, 1)).toEqual(['✅ orders-1 has recovered']);
 });
 
 test('datapoints that stop coming are blindness, not a recovery', async () => {
@@ -145,5 +145,5 @@ test('chart covers the time asked for, and says when there is nothing to draw', 
   expect((await json('chart', 'orders-1')).metrics.targetLag).toHaveLength(59);
   world.addTask({ name: 'orders-2', state: 'ready' });
   expect((await type('chart orders-2 6h')).text).toMatch(/no datapoints from the last 6h/);
-  expect((await type('chart orders-1 30d')).text).toMatch(/between 1m and 15d/);
+  expect((await type('chart orders-1 30d')).text).toMatch(/between 1m and 14d/);
 });

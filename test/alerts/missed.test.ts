@@ -146,3 +146,35 @@ test('an error that is no loss is remembered for two hours, for `ready`', async 
   expect(await remembered()).toBe(0);
   store.close();
 });
+
+test('a slow deletion is judged by what the task was doing before it, and an assessment is not stuck', async () => {
+  const unused = ['orders-2', 'orders-3'].map((name) => ({ name, state: 'ready' }));
+  const { world, tasks, after } = await watching([one, ...unused]);
+  for (const [index, status] of ['deleting', 'deleting', 'testing'].entries())
+    world.act(tasks[index], () => Object.assign(tasks[index], { status }));
+  expect(await after(2, 1)).toEqual(['🔴 orders-1 has vanished']);
+  world.tasks.splice(0, 2);
+  expect(await after(32, 16)).toEqual([like(/Nobody has acknowledged this: orders-1 has vanished$/)]);
+});
+
+test("an instance's alert closes once its last load is complete, and its disk is no longer read", async () => {
+  const { world, task, after, slack } = await watching([{ ...one, type: 'full-load' }]);
+  world.instances[0].otherDiskGb = 95;
+  expect(await after(3)).toEqual(['🔴 main has a full disk']);
+  world.act(task, (now) => task.halt('FULL_LOAD_ONLY_FINISHED', now));
+  expect(await after(20)).toEqual([]);
+  expect(slack.messages[0].text).toMatch(/Closed: main has a full disk/);
+});
+
+test('Serverless replications that fail together are one message', async () => {
+  const { tasks, fail, after } = await watching([one, two].map((spec) => ({ ...spec, serverless: true })));
+  for (const task of tasks) fail(task);
+  expect(await after(1)).toEqual(['🔴 2 tasks of orders have failed']);
+});
+
+test('where messages are closed to edits, an incident is posted again only once', async () => {
+  const { after, slack } = await watching([slow]);
+  await after(16);
+  slack.faults.push({ on: 'chat.update', kind: 'edit_window_closed' });
+  expect(await after(6, 2)).toEqual([like(/orders-1 is .* behind/)]);
+});

@@ -7,7 +7,7 @@ import { duration, GB, HOUR, MINUTE, percent, SECOND, seconds } from '../../dms/
 import { type Alert, isActive, type Level } from '../alert.ts';
 import { chartOf } from '../charts.ts';
 import { slotSource } from '../memory.ts';
-import { isStale } from '../observe.ts';
+import { isAtWork, isStale } from '../observe.ts';
 import { type Condition, instanceOf, isSealed } from './condition.ts';
 import { asStopped, isOffDuty, resume } from './state.ts';
 
@@ -43,7 +43,7 @@ function runsOut(series: Series, spare: number, horizon: number, last?: Alert) {
 
 export const disk: Condition = {
   kind: 'disk',
-  subject: (look) => (look.snapshot.task.serverless ? undefined : instanceOf(look)),
+  subject: (look) => (isAtWork(look.snapshot.task) && !look.snapshot.task.serverless ? instanceOf(look) : undefined),
   check({ snapshot: { metrics, instance, at }, limits }, last) {
     const series = metrics.value?.freeDisk ?? [];
     const free = latest(series, at)?.value;
@@ -64,8 +64,9 @@ export const disk: Condition = {
 
 export const memory: Condition = {
   kind: 'memory',
-  subject: instanceOf,
+  subject: (look) => (isAtWork(look.snapshot.task) ? instanceOf(look) : undefined),
   check({ snapshot: { task, metrics, instance, at }, limits }, last) {
+    if (task.serverless && !isRunning(task)) return 'moot';
     const total = capacity(instance.value?.class ?? '')?.memoryBytes;
     const { capacityUsed = [], freeMemory = [] } = metrics.value ?? {};
     const shares = task.serverless
@@ -88,7 +89,7 @@ export const memory: Condition = {
 
 export const sourceSlot: Condition = {
   kind: 'source-slot',
-  subject: ({ memory }) => slotSource(memory),
+  subject: ({ snapshot, memory }) => (isAtWork(snapshot.task) ? slotSource(memory) : undefined),
   check({ snapshot: { databases, at }, limits }, last) {
     const { slotLag = [], databaseFreeDisk = [] } = databases.value?.source?.metrics ?? {};
     const [held, free] = [latest(slotLag, at), latest(databaseFreeDisk, at)];

@@ -112,6 +112,8 @@ export const stuck: Condition = {
     const { task, at } = look.snapshot;
     const from = look.memory.phaseSince;
     const limit = STUCK_AFTER[task.serverless ? 'serverless' : 'provisioned'];
+    // A premigration assessment can take hours.
+    if (task.status === 'testing') return 'moot';
     if (!inPassing.includes(phase(task)) || at - from < limit) return isRunning(task) ? 'clear' : 'moot';
     return {
       level: 'warning',
