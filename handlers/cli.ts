@@ -1,15 +1,12 @@
 #!/usr/bin/env node
-import { withSpinner } from '../src/terminal/spinner.ts';
-import { realSystem } from './system.ts';
-import { main } from './terminal.ts';
+import { readFileSync } from 'node:fs';
 
-process.exitCode = await main(process.argv.slice(2), {
-  ...realSystem,
-  print: console.log,
-  printError: console.error,
-  colour: Boolean(process.stdout.isTTY && process.stdout.hasColors()),
-  whileWaiting: withSpinner,
-  onStop(stop) {
-    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop().finally(() => process.exit()));
-  },
-});
+const argv = process.argv.slice(2);
+
+// Loading every command takes longer than Node takes to start, so the build saves what `help` prints.
+if (['', '--help', '-h'].includes(argv.join(' '))) {
+  process.stdout.write(readFileSync(new URL('help.txt', import.meta.url)));
+} else {
+  const { main, realTerminal } = await import('./terminal.ts');
+  process.exitCode = await main(argv, realTerminal);
+}

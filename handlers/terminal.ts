@@ -5,8 +5,9 @@ import { survey } from '../commands/scope.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { messageOf } from '../src/ports.ts';
 import { renderTerminal } from '../src/terminal/render.ts';
+import { withSpinner } from '../src/terminal/spinner.ts';
 import { text, view } from '../src/view/view.ts';
-import type { System } from './system.ts';
+import { realSystem, type System } from './system.ts';
 import { terminalEdges } from './terminal-edges.ts';
 
 export interface Terminal extends System {
@@ -18,6 +19,17 @@ export interface Terminal extends System {
   /** Registers what to do on Ctrl-C. */
   onStop(stop: () => Promise<void>): void;
 }
+
+export const realTerminal: Terminal = {
+  ...realSystem,
+  print: console.log,
+  printError: console.error,
+  colour: Boolean(process.stdout.isTTY && process.stdout.hasColors()),
+  whileWaiting: withSpinner,
+  onStop(stop) {
+    for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => stop().finally(() => process.exit()));
+  },
+};
 
 const PREFIX = 'dmsbot';
 

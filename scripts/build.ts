@@ -1,4 +1,5 @@
-import { rmSync } from 'node:fs';
+import { execFileSync } from 'node:child_process';
+import { rmSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { forColdStart, forLambda, forNode } from './bundling.ts';
 
@@ -29,3 +30,5 @@ await Promise.all([
     logLevel: 'warning',
   }),
 ]);
+
+writeFileSync('dist/help.txt', execFileSync(process.execPath, ['dist/cli.js', 'help']));

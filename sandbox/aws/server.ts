@@ -3,7 +3,7 @@ import type { IncomingMessage } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
 import { z } from 'zod';
 import type { Clock } from '../clocks.ts';
-import { type Fault, nextFault } from '../faults.ts';
+import { type Fault, forever, nextFault } from '../faults.ts';
 import { type HttpReply, loopback } from '../http.ts';
 import { HOME, type Place } from '../model/resources.ts';
 import { DmsFault } from '../model/task.ts';
@@ -19,8 +19,8 @@ import { type Operation, operation } from './operation.ts';
 import { rds, toXml } from './rds.ts';
 import { tags } from './tags.ts';
 
-/** `drop` loses the request; `lose-reply` carries it out and loses the answer. */
-export type AwsFault = 'deny' | 'throttle' | 'error' | 'drop' | 'lose-reply';
+/** `drop` loses the request; `lose-reply` carries it out and loses the answer; `hang` never answers. */
+export type AwsFault = 'deny' | 'throttle' | 'error' | 'drop' | 'lose-reply' | 'hang';
 
 export interface Call extends Place {
   /** As IAM names it: `dms:StopReplicationTask`. */
@@ -111,6 +111,7 @@ export async function startAws(clock: Clock) {
       if (fault === 'throttle') throw new DmsFault('ThrottlingException', 'Rate exceeded');
       if (fault === 'error') return reply({ __type: 'InternalFailure' }, 500);
       if (fault === 'drop') return undefined;
+      if (fault === 'hang') return await forever();
       const run = services[service]?.[name];
       if (!run) throw new DmsFault('UnknownOperationException', `The sandbox has no ${action}`);
       const output = run(world(place), input);

@@ -2,7 +2,7 @@ import { createHmac, randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { WebSocketServer } from 'ws';
 import { type Clock, MINUTE } from '../clocks.ts';
-import { type Fault, nextFault } from '../faults.ts';
+import { type Fault, forever, nextFault } from '../faults.ts';
 import { type HttpReply, json, loopback } from '../http.ts';
 import { type Button, modalView } from './block-kit.ts';
 import { type Arguments, Refused, webApi } from './web-api.ts';
@@ -17,8 +17,8 @@ import {
   TEAM,
 } from './workspace.ts';
 
-/** `error` is a 500, `lose-reply` acts and then drops the connection, and any other word is Slack's error code. */
-export type SlackFault = 'error' | 'rate-limit' | 'lose-reply' | (string & {});
+/** `error` is a 500, `lose-reply` acts and then drops the connection, and any word not here is Slack's error code. */
+export type SlackFault = 'error' | 'rate-limit' | 'lose-reply' | 'hang' | (string & {});
 
 export interface SignedRequest {
   headers: Record<string, string>;
@@ -92,10 +92,14 @@ export async function startSlack(clock: Clock) {
     const args = argumentsOf(request, body);
     const fault = nextFault(state.faults, area === 'api' ? name : 'respond');
     if (fault === 'error') return { status: 500, body: 'Internal Server Error' };
+    if (fault === 'hang') return forever();
     if (fault === 'rate-limit') return { status: 429, headers: { 'retry-after': '1' }, body: '' };
     try {
       if (fault && fault !== 'lose-reply') throw new Refused(fault);
-      if (area === 'respond') return json({ ok: true, result: respond(name, args) });
+      if (area === 'respond') {
+        respond(name, args);
+        return fault ? undefined : json({ ok: true });
+      }
       if (request.headers.authorization !== `Bearer ${name.startsWith('apps.') ? APP_TOKEN : BOT_TOKEN}`)
         throw new Refused('invalid_auth');
       const result = methods[name]?.(args);
@@ -201,6 +205,7 @@ export async function startSlack(clock: Clock) {
       }),
 
     async submit(modal: Modal, fields: Record<string, string>): Promise<void> {
+      if (!modal.view.submit) throw new Error('That modal has no submit button');
       const inputs = modal.view.blocks.flatMap((block) => (block.type === 'input' ? [block] : []));
       const values = Object.fromEntries(
         inputs.map(({ block_id, element }) => [

@@ -1,0 +1,130 @@
+// A week of 40 tasks in which everything around the bot is unreliable. It exits with 1 if a promise is broken.
+import { randomUUID } from 'node:crypto';
+import { parseArgs } from 'node:util';
+import { stringify } from 'yaml';
+import { jumpingClock, MINUTE } from '../sandbox/clocks.ts';
+import type { Fault } from '../sandbox/faults.ts';
+import { startSandbox } from '../sandbox/sandbox.ts';
+import { MB } from '../src/dms/units.ts';
+import { median } from './measure.ts';
+import { type Deployment, deployments, type StoreFault } from './rig/deployments.ts';
+import { randomness } from './scenario.ts';
+import { BROKEN, changer, OPERATORS, reader, troublemaker } from './week/people.ts';
+
+const { values: options } = parseArgs({
+  options: {
+    hours: { type: 'string', default: '168' },
+    seed: { type: 'string', default: randomUUID().slice(0, 8) },
+    only: { type: 'string' },
+    verbose: { type: 'boolean' },
+  },
+});
+const MINUTES = Number(options.hours) * 60;
+/** Kills end here, so that one process lives long enough to show whether its memory grows. */
+const KILLS_UNTIL = MINUTES * (3 / 7);
+const MOST_GROWTH = 5 * MB;
+
+const casts = [
+  { name: 'reads', size: 10, script: reader },
+  { name: 'changes', size: 10, script: changer },
+  { name: 'troubles', size: 20, script: troublemaker },
+].map((cast) => ({ ...cast, channel: `C0${cast.name.toUpperCase()}` }));
+const migrations = Object.fromEntries(
+  casts.map(({ name, channel }) => [
+    name,
+    { channel, tasks: [`${name}-*`], operators: [...OPERATORS], logRetention: '24h' },
+  ]),
+);
+
+/** Writes are few beside the tick's reads, and matter more, so they are broken far more often. */
+const isRare = (operation: string) => /^(Start|Stop|Modify|Reload|Send|chat\.|views\.|respond)/.test(operation);
+
+async function play(runtime: string, deploy: (typeof deployments)['lambda' | 'serve']): Promise<boolean> {
+  const clock = jumpingClock(Date.UTC(2027, 0, 4));
+  const sandbox = await startSandbox(clock, stringify({ poll: '0 0 29 2 *', migrations }));
+  const { aws, slack } = sandbox;
+  const { chance, between, pick } = randomness(`${options.seed} ${runtime}`);
+  const counts = new Map<string, number>();
+  let minute = 0;
+  function count(what: string, detail?: unknown): void {
+    counts.set(what, (counts.get(what) ?? 0) + 1);
+    if (detail && (options.verbose || what.startsWith(BROKEN))) console.log(minute, what, JSON.stringify(detail));
+  }
+
+  /** The call that the process dies on is still carried out. */
+  function killNowAndThen(operation: string): boolean {
+    if (minute < KILLS_UNTIL && chance(isRare(operation) ? 0.03 : 0.001)) {
+      count('Kills');
+      pick(Object.entries(bot.processes).filter(([name]) => name !== 'door' || chance(0.2)))[1].kill();
+    }
+    return false;
+  }
+  const faults = <Kind extends string>(where: string, kinds: Kind[]): Fault<Kind>[] =>
+    kinds.map((kind, index) => ({
+      kind,
+      on(operation) {
+        if (index === 0) killNowAndThen(operation);
+        // A timeout takes real seconds.
+        const strikes = chance((isRare(operation) ? 0.03 : 0.002) * (kind === 'hang' ? 0.03 : 1));
+        if (strikes) count(kind === 'hang' ? 'Timeouts' : `Faults from ${where}`);
+        return strikes;
+      },
+    }));
+  const serviceFaults: StoreFault[] = ['throttle', 'error', 'drop', 'lose-reply', 'hang'];
+  const bot: Deployment = await deploy(sandbox, {
+    clock,
+    log: (message, details) =>
+      count(/crashed|dead-letter/.test(message) ? `${BROKEN}: ${message}` : 'Warnings and errors logged', [
+        message,
+        details,
+      ]),
+    storeFaults: faults('the store', serviceFaults),
+    deliveries: () => (chance(0.1) ? [0, between(0, 10 * MINUTE)] : [chance(0.1) ? between(0, 8 * MINUTE) : 0]),
+  });
+  aws.faults.push(...faults('AWS', serviceFaults));
+  slack.faults.push(...faults('Slack', ['error', 'rate-limit', 'lose-reply', 'hang']));
+  slack.deadline = Infinity;
+
+  const world = aws.world();
+  const delays: number[] = [];
+  const scripts = casts.map(({ name, size, script, channel }) => {
+    const tasks = Array.from({ length: size }, (_, index) =>
+      world.addTask({
+        name: `${name}-${10 + index}`,
+        instance: world.instance(`${name}-${index % 2}`, { cpus: 16, memoryGb: 128 }),
+      }),
+    );
+    return script({ slack, world, clock, channel, tasks, count, delays });
+  });
+
+  async function heap(): Promise<number> {
+    const each = await Promise.all(Object.values(bot.processes).map((process) => process.usage()));
+    return Math.max(...each.map(({ heap }) => heap));
+  }
+  const heaps: number[] = [];
+  clock.skip(30 * MINUTE);
+  for (const end = clock.now() + MINUTES * MINUTE; clock.now() < end; minute = MINUTES - (end - clock.now()) / MINUTE) {
+    clock.skip(MINUTE - (clock.now() % MINUTE));
+    await Promise.all([bot.tick().catch(() => count('Ticks that failed')), ...scripts.map((script) => script.next())]);
+    await bot.idle();
+    aws.calls.length = 0;
+    if (minute >= KILLS_UNTIL + (MINUTES / 7) * (heaps.length + 1)) heaps.push(await heap());
+  }
+  heaps.push(await heap());
+  if ((heaps.at(-1) ?? 0) - (heaps[0] ?? 0) > MOST_GROWTH) count(`${BROKEN}: memory grew`);
+  for (const objection of slack.objections) count(`${BROKEN}: Slack objected`, objection);
+  await bot.close();
+  await sandbox.close();
+
+  console.log(`\n${runtime}, ${options.hours} hours, seed ${options.seed}`);
+  console.table(Object.fromEntries([...counts].sort()));
+  console.log(
+    `Minutes from trouble to its alert: median ${median(delays).toFixed(0)}, worst ${Math.max(...delays).toFixed(0)}`,
+  );
+  console.log(`Largest heap after the last kill, in MB: ${heaps.map((bytes) => (bytes / MB).toFixed(1)).join(', ')}`);
+  return ![...counts.keys()].some((what) => what.startsWith(BROKEN));
+}
+
+for (const [runtime, deploy] of Object.entries(deployments)) {
+  if ((options.only ?? runtime) === runtime && !(await play(runtime, deploy))) process.exitCode = 1;
+}

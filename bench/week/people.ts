@@ -1,0 +1,168 @@
+// What goes on during the week. Each script yields once a minute, and counts how each of its attempts ended.
+import { type Clock, MINUTE } from '../../sandbox/clocks.ts';
+import type { Task } from '../../sandbox/model/task.ts';
+import type { World } from '../../sandbox/model/world.ts';
+import type { Slack } from '../../sandbox/slack/server.ts';
+import type { Message } from '../../sandbox/slack/workspace.ts';
+
+export const OPERATORS = ['U0ASKER', 'U0APPROVER'] as const;
+const [ASKER, APPROVER] = OPERATORS;
+/** A promise that was not kept. Any count that begins with it fails the week. */
+export const BROKEN = 'BROKEN';
+/** Longer than four deliveries of a job that came late. */
+const PATIENCE = 45;
+
+export interface Scene {
+  slack: Slack;
+  world: World;
+  clock: Clock;
+  channel: string;
+  tasks: Task[];
+  count(what: string, detail?: unknown): void;
+  delays: number[];
+}
+
+type Script<T = void> = AsyncGenerator<void, T>;
+
+async function* until<T>(found: () => T, minutes = PATIENCE): Script<T> {
+  for (let minute = 0; minute < minutes && !found(); minute++) yield;
+  return found();
+}
+const pause = (minutes: number) => until(() => false, minutes);
+
+function* inTurn<T>(items: T[]): Generator<T, never> {
+  for (;;) yield* items;
+}
+
+const wasAcknowledged = (request: Promise<unknown>) =>
+  request.then(
+    () => true,
+    () => false,
+  );
+
+/** The channel's messages from now on. */
+function listen({ slack, channel }: Scene): () => Message[] {
+  const from = slack.messages.length;
+  return () => slack.messages.slice(from).filter((message) => message.channel === channel);
+}
+
+const buttonOf = ({ blocks }: Message, label: string) =>
+  blocks
+    .flatMap((block) => (block.type === 'actions' ? block.elements : []))
+    .find(({ text }) => text.text.startsWith(label));
+
+/** A task comes round only after any late reply about it must have come. */
+export async function* reader(scene: Scene): Script {
+  const verbs = inTurn(['status', 'tables', 'why', 'settings', 'chart', 'check', 'logs']);
+  let asks = 0;
+  for (const { is } of inTurn(scene.tasks)) {
+    const [user, heard, typed] = [`U${++asks}`, listen(scene), `${verbs.next().value} ${is.name}`];
+    if (await wasAcknowledged(scene.slack.type(user, scene.channel, typed))) {
+      const reply = yield* until(() =>
+        heard().find((each) => each.onlyFor === user || JSON.stringify(each).includes(is.name)),
+      );
+      const outcome =
+        reply?.text.includes(is.name) || !reply?.onlyFor ? 'Reads answered' : 'Reads that said they failed';
+      scene.count(reply ? outcome : `${BROKEN}: a read had no reply`, typed);
+    } else scene.count('Reads not acknowledged');
+    yield* pause(10);
+  }
+}
+
+/** Gives the message of the Run, once an approval of it has been acknowledged. */
+async function* approved(scene: Scene, typed: string, name: string): Script<Message | undefined> {
+  const { slack, channel } = scene;
+  const heard = listen(scene);
+  if (!(await wasAcknowledged(slack.type(ASKER, channel, typed)))) return undefined;
+  const isPreview = (message: Message) => message.text.includes(name) && buttonOf(message, 'Approve');
+  const reply = yield* until(() => heard().findLast((each) => isPreview(each) || each.onlyFor === ASKER));
+  if (!reply) scene.count(`${BROKEN}: a change had no preview`, typed);
+  const button = reply && buttonOf(reply, 'Approve');
+  slack.modals.length = 0;
+  if (!button || !(await wasAcknowledged(slack.click(APPROVER, reply, button)))) return undefined;
+  if (!button.action_id.startsWith('form:')) return reply;
+  const form = yield* until(() => slack.modals.find(({ view }) => view.submit), 10);
+  return form && (await wasAcknowledged(slack.submit(form, { name }))) ? reply : undefined;
+}
+
+export async function* changer(scene: Scene): Script {
+  const { world, slack, count } = scene;
+  let turn = 0;
+  for (const task of inTurn(scene.tasks)) {
+    const { name, tables } = task.is;
+    const erases = ++turn % 3 === 0;
+    const typed = erases ? `reload ${name} notes` : `set ${name} CommitRate=${10_000 + turn}`;
+    const loads = () => tables.reduce((sum, table) => sum + table.loads, 0);
+    const [heard, loadsBefore] = [listen(scene), loads()];
+    let reloads = 0;
+    task.reload = (...args) => {
+      reloads++;
+      Object.getPrototypeOf(task).reload.apply(task, args);
+    };
+
+    const run = yield* approved(scene, typed, name);
+    const wasTold = () =>
+      heard().some(({ onlyFor }) => onlyFor === APPROVER) ||
+      slack.modals.some(({ view }) => /could not|expired|Nothing was/.test(JSON.stringify(view)));
+    const ending = () =>
+      run && (/: (done|failed)$/.exec(run.text)?.[1] ?? (buttonOf(run, 'Done') && 'asking a person'));
+    const outcome =
+      run && (yield* until(() => ending() ?? (run.text.endsWith('?') && wasTold() && 'refused, with the reason')));
+    if (!run) count('Changes given up before an approval');
+    else if (outcome) count(`Approved changes: ${outcome}`, outcome !== 'done' && run);
+    else count(`${BROKEN}: an approved change never ended`, run);
+    if (outcome === 'asking a person') await wasAcknowledged(slack.type(ASKER, scene.channel, `cancel ${name}`));
+    yield* pause(25);
+
+    world.sync();
+    if (reloads > Number(erases) || loads() - loadsBefore > reloads)
+      count(`${BROKEN}: a table was erased unasked`, typed);
+    const tookEffect = erases ? reloads === 1 : JSON.stringify(task.is.settings).includes(`${10_000 + turn}`);
+    if (outcome === 'done' && !tookEffect) count(`${BROKEN}: done, but nothing changed`, typed);
+    if (task.status === 'running') continue;
+    const wasSaid = JSON.stringify(heard()).includes('NOT RUNNING');
+    count(wasSaid ? 'Tasks left stopped, and said to be' : `${BROKEN}: a task was left stopped in silence`, [
+      typed,
+      run,
+    ]);
+    world.act(task, (now) => task.start('resume-processing', now));
+  }
+}
+
+const resume = (task: Task, now: number) => task.start('resume-processing', now);
+const troubles: { begin(task: Task, now: number): void; end(task: Task, now: number): void }[] = [
+  {
+    begin: (task, now) => task.halt('FATAL_ERROR', now, 'ORA-03113: end-of-file on communication channel'),
+    end: resume,
+  },
+  { begin: (task, now) => task.stop(now), end: resume },
+  {
+    begin: ({ is }) => Object.assign(is.rates, { apply: 20 }),
+    end: ({ is }) => Object.assign(is.rates, { apply: 2000 }),
+  },
+  {
+    begin: ({ is }) => Object.assign(is.tables[0] ?? {}, { state: 'Table error' }),
+    end: (task) => task.reload(task.is.tables.slice(0, 1), false),
+  },
+];
+
+export async function* troublemaker(scene: Scene): Script {
+  const { world, clock, count, delays } = scene;
+  const tasks = inTurn(scene.tasks);
+  for (const { begin, end } of inTurn(troubles)) {
+    yield* pause(50);
+    const [task, heard, began] = [tasks.next().value, listen(scene), clock.now()];
+    const alerts = () => heard().filter(({ text, threadTs }) => !threadTs && text.includes(task.is.name));
+    world.act(task, (now) => begin(task, now));
+    const alert = yield* until(() => alerts()[0]);
+    count(alert ? 'Incidents reported' : `${BROKEN}: an incident was not reported`, [task.is.name, String(begin)]);
+    if (alert) delays.push((alert.at - began) / MINUTE);
+    yield* pause(15);
+    if (alerts().length > 1)
+      count(
+        'Incidents posted twice',
+        alerts().map(({ text }) => text),
+      );
+    world.act(task, (now) => end(task, now));
+  }
+}
