@@ -3,6 +3,7 @@ import { fixButtons } from '../src/diagnosis/answer.ts';
 import { type Diagnosis, preflight, preflightParts } from '../src/diagnosis/diagnose.ts';
 import { bySeverity, type Finding } from '../src/diagnosis/finding.ts';
 import { findingItem, tallied } from '../src/diagnosis/views.ts';
+import { limitsFor } from '../src/dms/alert-policy.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import type { Snapshot } from '../src/dms/snapshot.ts';
 import { accountKey, hasLoad, type Task } from '../src/dms/task.ts';
@@ -133,7 +134,8 @@ export const check = readCommand({
     );
     const checked = await Promise.all(
       snapshots.map(async (snapshot, index): Promise<Checked> => {
-        const own = preflight(snapshot, tasks[index]?.migration?.alerts.latency);
+        const alerts = tasks[index]?.migration?.alerts;
+        const own = preflight(snapshot, alerts && limitsFor(alerts, snapshot.task.name).latency);
         const shared = await sharedTables(dms, snapshot);
         return {
           task: snapshot.task.name,

@@ -3,12 +3,26 @@ import { bySeverity } from '../src/diagnosis/finding.ts';
 import { lintFile } from '../src/diagnosis/lint-file.ts';
 import { tallied } from '../src/diagnosis/views.ts';
 import { engineFamily } from '../src/dms/endpoint.ts';
+import { didYouMean, Refusal } from '../src/dms/refusal.ts';
 import { MB, plural } from '../src/dms/units.ts';
 import { list, present, view } from '../src/view/view.ts';
 import { terminalCommand } from './command.ts';
 
 /** DMS takes 2 MB of mappings, and indentation can treble that. */
 const MOST_BYTES = 8 * MB;
+
+const ENGINES =
+  `mysql postgres oracle sqlserver sybase db2 db2-zos mongodb documentdb redshift s3 dynamodb kinesis kafka
+  opensearch neptune babelfish redis`.split(/\s+/);
+
+/** A misspelt engine would skip its checks, and the file would pass. */
+function engineOf(name: string): string {
+  const family = engineFamily(name);
+  if (ENGINES.includes(family)) return family;
+  throw new Refusal(
+    `There is no engine \`${name}\`. ${didYouMean(name, ENGINES, `The engines are ${ENGINES.join(', ')}.`)}`,
+  );
+}
 
 export const lint = terminalCommand({
   name: 'lint',
@@ -20,7 +34,7 @@ export const lint = terminalCommand({
   args: z.array(z.string()).min(1),
   options: { source: { type: 'string' }, target: { type: 'string' } },
   async run(files, { readFile }, { source, target }) {
-    const engines = { source: source && engineFamily(source), target: target && engineFamily(target) };
+    const engines = { source: source && engineOf(source), target: target && engineOf(target) };
     const findings = [];
     for (const file of files)
       findings.push(...lintFile(await readFile(file, MOST_BYTES), engines).map((finding) => ({ ...finding, file })));

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { whyView } from '../src/diagnosis/answer.ts';
 import { diagnose, diagnosisParts } from '../src/diagnosis/diagnose.ts';
 import { MOST_SNAPSHOT_BYTES, readSnapshot } from '../src/diagnosis/snapshot-file.ts';
+import { limitsFor } from '../src/dms/alert-policy.ts';
 import type { Migration, OwnedTask } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import type { Snapshot } from '../src/dms/snapshot.ts';
@@ -32,7 +33,7 @@ async function worstOf(context: Context, tasks: OwnedTask[]): Promise<OwnedTask 
 }
 
 function answer(snapshot: Snapshot, migration?: Migration, among = 1): Reply {
-  const diagnosis = diagnose(snapshot, migration?.alerts.latency);
+  const diagnosis = diagnose(snapshot, migration && limitsFor(migration.alerts, snapshot.task.name).latency);
   return {
     data: { task: snapshot.task.name, ...diagnosis },
     view: whyView(snapshot, diagnosis, { logRetention: migration?.logRetention, among }),

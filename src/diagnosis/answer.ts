@@ -41,9 +41,11 @@ function verdict(snapshot: Snapshot, cause: Finding | undefined): [Tone, string]
       phase(task) === 'loading' ? 'busy' : 'info',
       `${task.name} is ${phaseInWords(task)}, and no fault was found`,
     ];
-  return lag(snapshot).target
+  if (!lag(snapshot).target) return ['warning', `Cannot tell how ${task.name} is doing`];
+  // Lag says nothing about rows that were skipped or cut.
+  return snapshot.logs.value?.complete && snapshot.tables.value
     ? ['good', `${task.name} is healthy`]
-    : ['warning', `Cannot tell how ${task.name} is doing`];
+    : ['info', `${task.name} is healthy, as far as can be seen`];
 }
 
 const labelled = (label: string, words: Maybe<string>): Maybe<Text> => words && [{ strong: `${label}: ` }, words];

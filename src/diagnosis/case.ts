@@ -7,10 +7,11 @@ import { phase } from '../dms/phase.ts';
 import type { Side } from '../dms/settings/endpoint-catalogue.ts';
 import type { Value } from '../dms/settings/setting.ts';
 import { inForce } from '../dms/settings/values.ts';
+import { tableCount } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { hasCdc, hasLoad, neverRan, type Task } from '../dms/task.ts';
-import { LEAST_FREE_MEMORY, SATURATED_PERCENT, SLOW_DISK_SECONDS } from '../dms/thresholds.ts';
-import { MINUTE } from '../dms/units.ts';
+import { hasCdc, hasLoad, isAtRest, neverRan, type Task } from '../dms/task.ts';
+import { LEAST_FREE_MEMORY, MOST_TABLES_READ, SATURATED_PERCENT, SLOW_DISK_SECONDS } from '../dms/thresholds.ts';
+import { GB, MB, MINUTE } from '../dms/units.ts';
 import { type Gauges, gauges } from './gauges.ts';
 import { type Lagging, lagging, type Symptom } from './lagging.ts';
 import { type Loading, loading } from './loading.ts';
@@ -34,24 +35,27 @@ export interface Case extends Gauges, Record<Side, End> {
   instance?: Instance;
   /** Undefined when the settings could not be seen. */
   setting(name: string): Value | undefined;
-  /** Lines of this kind from the last quarter of an hour. */
+  /** Now, or when it stopped. */
+  lastRan: number;
+  /** Lines of this kind from the last quarter of an hour that it ran. */
   logged(id: SignatureId): LogFinding | undefined;
   lag?: Lagging;
   load?: Loading;
   /** Lag that is not clearing, or a slow load. */
   slow?: Symptom;
+  /** The statistics of all its tables are here. */
+  everyTable: boolean;
+  logMissesStop: boolean;
   /** A load is under way or still to come. */
   willLoad: boolean;
   replicates: boolean;
   /** It failed for lack of memory or disk, or for no stated reason. The gauges then show the minutes before. */
   collapsed: boolean;
   cpuSaturated: boolean;
-  /** As a share of the class's memory. */
-  freeMemory?: number;
   memoryLow: boolean;
 }
 
-const RECENT = 15 * MINUTE;
+export const RECENT = 15 * MINUTE;
 
 function hasCollapsed(task: Task): boolean {
   const id = signatureOf(task.failure ?? '')?.id;
@@ -66,8 +70,15 @@ function lastAlive(snapshot: Snapshot): Snapshot {
   return { ...snapshot, at: task.stoppedAt ?? snapshot.at, task: { ...task, status: 'running' } };
 }
 
+function isShortOfMemory({ level }: Gauges, instance: Instance | undefined): boolean {
+  const [free, memory] = [level('freeMemory'), instance && capacity(instance.class)?.memoryBytes];
+  // Where the size is not known, this little is short on any class that can run a migration.
+  if (free !== undefined) return free <= (memory ? LEAST_FREE_MEMORY * memory : 200 * MB);
+  return (level('swap') ?? 0) >= GB;
+}
+
 export function openCase(snapshot: Snapshot, limits: LatencyLimits): Case {
-  const { task, settings, endpoints, databases, logs } = snapshot;
+  const { task, settings, endpoints, databases, logs, tables } = snapshot;
   const collapsed = hasCollapsed(task);
   const alive = collapsed ? lastAlive(snapshot) : snapshot;
   const dms = gauges(snapshot.metrics.value, alive.at);
@@ -77,6 +88,8 @@ export function openCase(snapshot: Snapshot, limits: LatencyLimits): Case {
       ? { ...behind, severity: 'critical' as const, evidence: `Before it failed: ${behind.evidence}` }
       : behind;
   const unrelieved = lag?.recovering ? undefined : lag;
+  const lastLine = Math.max(0, ...(logs.value?.findings.map(({ lastAt }) => lastAt) ?? []));
+  const lastRan = (isAtRest(task) && (task.stoppedAt ?? lastLine)) || snapshot.at;
   const load = loading(snapshot, dms);
 
   function end(side: Side): End {
@@ -94,29 +107,29 @@ export function openCase(snapshot: Snapshot, limits: LatencyLimits): Case {
   }
 
   const instance = snapshot.instance.value;
-  const [free, memory] = [dms.level('freeMemory'), instance && capacity(instance.class)?.memoryBytes];
-  const freeMemory = free !== undefined && memory ? free / memory : undefined;
   return {
     ...dms,
     snapshot,
     task,
     instance,
+    lastRan,
     source: end('source'),
     target: end('target'),
     setting: (name) => settings.value && inForce(settings.value, name),
     logged: (id) =>
       logs.value?.findings.find(
-        (each) => each.id === id && each.lastAt >= Math.max(alive.at - RECENT, task.startedAt ?? 0),
+        (each) => each.id === id && each.lastAt >= Math.max(lastRan - RECENT, task.startedAt ?? 0),
       ),
     lag,
     load,
     slow: unrelieved ?? load?.slow,
     willLoad:
       hasLoad(task) && (neverRan(task) || Boolean(load) || (!task.loadFinishedAt && task.load?.percent !== 100)),
+    everyTable: (tables.value?.length ?? -1) >= (tableCount(task) > MOST_TABLES_READ ? tableCount(task) : 0),
+    logMissesStop: isAtRest(task) && (task.stoppedAt ?? Infinity) < (logs.value?.since ?? 0),
     replicates: hasCdc(task),
     collapsed,
     cpuSaturated: (dms.level('instanceCpu') ?? 0) >= SATURATED_PERCENT,
-    freeMemory,
-    memoryLow: freeMemory !== undefined && freeMemory <= LEAST_FREE_MEMORY,
+    memoryLow: isShortOfMemory(dms, instance),
   };
 }

@@ -36,26 +36,23 @@ export interface Diagnosis {
   unknown: string[];
 }
 
-const isGuess = ({ confidence }: Finding) => Number(confidence === 'possible');
-
 function applyRules(facts: Case): Pick<Diagnosis, 'findings' | 'ruledOut'> {
   const results = rules.map((rule) => ({ rule, verdicts: present([rule.check(facts)].flat()) }));
   const ranked = results
     .flatMap(({ rule, verdicts }) =>
-      verdicts.map((verdict) => ({ rule, finding: { id: rule.id, ...verdict, evidence: present(verdict.evidence) } })),
+      verdicts.map(({ secondary, explains = rule.explains ?? [], ...verdict }) => {
+        const finding = { id: rule.id, ...verdict, evidence: present(verdict.evidence) };
+        const isWeak = Boolean(secondary) || finding.confidence === 'possible';
+        return { rule, finding, isWeak, explains: isWeak || finding.severity === 'info' ? [] : explains };
+      }),
     )
-    .sort((a, b) => bySeverity(a.finding, b.finding) || isGuess(a.finding) - isGuess(b.finding));
+    .sort((a, b) => bySeverity(a.finding, b.finding) || Number(a.isWeak) - Number(b.isWeak));
   return {
     findings: ranked.map(({ rule, finding }, index) => ({
       ...finding,
       follows: ranked
         .slice(0, index)
-        .find(
-          (earlier) =>
-            earlier.finding.severity !== 'info' &&
-            !isGuess(earlier.finding) &&
-            earlier.rule.explains?.includes(rule.id),
-        )?.finding.id,
+        .find(({ explains }) => explains.includes(rule.id) || explains.includes(finding.id))?.finding.id,
     })),
     ruledOut: present(results.map(({ rule, verdicts }) => verdicts.length === 0 && rule.clears?.(facts))),
   };
@@ -63,7 +60,8 @@ function applyRules(facts: Case): Pick<Diagnosis, 'findings' | 'ruledOut'> {
 
 function outlook({ lag: behind, load, task, collapsed }: Case): string | undefined {
   const done = task.load?.percent;
-  if (load?.settled && load.rate && done && done < 100)
+  // After a resume or a reload of some tables, the percentage counts work from before the time that has elapsed.
+  if (load?.settled && load.isFirstPass && load.rate && done && done < 100)
     return `About ${duration((load.elapsed * (100 - done)) / done)} of the load is left, by DMS's rough estimate of ${done}%.`;
   if (collapsed || behind?.target.perMinute === undefined) return undefined;
   const time = catchUpTime(behind.target);
@@ -72,13 +70,17 @@ function outlook({ lag: behind, load, task, collapsed }: Case): string | undefin
     : `It catches up in about ${duration(time)} at this rate.`;
 }
 
-function gaps({ snapshot, task, load }: Case): string[] {
-  const { metrics, logs, databases } = snapshot;
+function gaps({ snapshot, task, load, everyTable, logMissesStop }: Case): string[] {
+  const { metrics, logs, databases, tables } = snapshot;
   const stale = `CloudWatch has no datapoint from the last ${duration(FRESH_FOR)}.`;
   return present([
     metrics.value && isReplicating(task) && !lag(snapshot).target && `Lag: ${stale}`,
     metrics.value && load?.settled && load.rate === undefined && `Load rate: ${stale}`,
     logs.value?.complete === false && 'Task log: it is too long, so only its start and its end were read.',
+    logMissesStop && 'Task log: the task stopped before the part that was read. `logs` goes further back.',
+    tables.value &&
+      !everyTable &&
+      'Table statistics: there are so many that only loading and errored tables were read.',
     ...(databases.value?.unknown ?? []),
     ...unseen(snapshot),
   ]);

@@ -11,7 +11,7 @@ export type Confidence = 'certain' | 'likely' | 'possible';
 export type Fix =
   /** Of the task, or with `side`, of that endpoint. `risk` is how the change can lose data. */
   | { label: string; settings: Settings; side?: Side; risk?: string }
-  | { label: string; verb: 'plan' | 'resume' | 'reload' | 'logs'; tables?: string[] };
+  | { label: string; verb: 'plan' | 'resume' | 'reload' | 'logs' };
 
 export interface Finding {
   /** Names the cause. */

@@ -32,7 +32,9 @@ function vetted(fix: Fix, { settings, endpoints }: Snapshot): Fix | undefined {
 
 /** A finding with only the fix and the query that exist for this task's engines. */
 export function offered(finding: Finding, snapshot: Snapshot): Finding {
-  const { fix, query } = finding;
+  const { query, follows } = finding;
+  // To tune a symptom hides its cause: batch apply on a table that lacks its key loses updates.
+  const fix = follows && finding.fix && 'settings' in finding.fix ? undefined : finding.fix;
   const endpoints = snapshot.endpoints.value;
   return {
     ...finding,

@@ -59,11 +59,20 @@ function isIdle({ endpoints }: Snapshot, { series }: Gauges, { value }: Reading)
 
 /** The symptom that the latency rules explain. During a load, latency means nothing. */
 export function lagging(snapshot: Snapshot, gauges: Gauges, limits: LatencyLimits): Lagging | undefined {
-  const { source, target } = lag(snapshot);
+  const { source, target: measured } = lag(snapshot);
+  // Target lag includes source lag, so it is at least that.
+  const target = measured ?? source;
   if (!isReplicating(snapshot.task) || !target || isIdle(snapshot, gauges, target)) return undefined;
   const isHigh = (point: Pick<Reading, 'value'>) => point.value >= NOTICEABLE_LAG_SECONDS || lagSeverity(point, limits);
   // One high point under the limits is a burst.
-  if (!lagSeverity(target, limits) && !gauges.series('targetLag').slice(-3).every(isHigh)) return undefined;
+  if (
+    !lagSeverity(target, limits) &&
+    !gauges
+      .series(measured ? 'targetLag' : 'sourceLag')
+      .slice(-3)
+      .every(isHigh)
+  )
+    return undefined;
 
   const { level } = gauges;
   const readsAtTargetPace = (level('readRate') ?? Infinity) <= 1.5 * (level('applyRate') ?? 0);
@@ -80,6 +89,6 @@ export function lagging(snapshot: Snapshot, gauges: Gauges, limits: LatencyLimit
     heldBack,
     recovering: (catchUpTime(target) ?? Infinity) <= SOON,
     severity: lagSeverity(target, limits) ?? 'warning',
-    evidence: `Target lag ${lagInWords(target)}; source lag ${lagInWords(source)}.`,
+    evidence: `Target lag ${lagInWords(measured)}; source lag ${lagInWords(source)}.`,
   };
 }

@@ -1,10 +1,12 @@
-import { findNodeAtLocation, type Node, parseTree } from 'jsonc-parser';
+import { findNodeAtLocation, type Node, parseTree, visit } from 'jsonc-parser';
 import { type Mappings, mappingsSchema } from '../dms/mappings.ts';
 import { Refusal } from '../dms/refusal.ts';
 import { catalogue, findSetting } from '../dms/settings/catalogue.ts';
 import { flatten } from '../dms/settings/values.ts';
-import type { Finding } from './finding.ts';
-import { parseJson, positionOf } from './json.ts';
+import { count } from '../dms/units.ts';
+import { present } from '../view/view.ts';
+import { bySeverity, type Finding } from './finding.ts';
+import { parseJson, positionsIn } from './json.ts';
 import { isObject } from './lint/mappings.ts';
 import { lint, type Setup } from './lint.ts';
 
@@ -35,6 +37,29 @@ const unreadable = (id: string, title: string, evidence: string, line: number): 
   { id, severity: 'critical', confidence: 'certain', title, evidence: [evidence], line },
 ];
 
+/** A parser keeps one of the two in silence, so a setting can differ from the one that a reader sees. */
+function repeatedKeys(text: string): Finding[] {
+  const open: Set<string>[] = [];
+  const found: Finding[] = [];
+  visit(text, {
+    onObjectBegin: () => void open.push(new Set()),
+    onObjectEnd: () => open.pop(),
+    onObjectProperty(key, _offset, _length, line, _column, path) {
+      if (open.at(-1)?.has(key))
+        found.push({
+          id: 'json-key-repeated',
+          severity: 'warning',
+          confidence: 'certain',
+          title: 'A key is given twice, and only one counts',
+          evidence: [`${key} comes again at line ${line + 1}.`],
+          place: [...path(), key],
+        });
+      open.at(-1)?.add(key);
+    },
+  });
+  return found;
+}
+
 /** Past this many, findings of one kind only bury the rest. */
 const MOST_OF_A_KIND = 100;
 
@@ -54,14 +79,23 @@ export function lintFile(text: string, engines: Pick<Setup, 'source' | 'target'>
     return unreadable('file-not-recognised', 'It holds neither task settings nor table mappings', expected, 1);
   }
   const counts = new Map<string, number>();
-  const findings = lint({ ...setup, ...engines }).filter(
-    ({ id }) => Number(counts.set(id, (counts.get(id) ?? 0) + 1).get(id)) <= MOST_OF_A_KIND,
-  );
+  const findings = [...lint({ ...setup, ...engines }), ...repeatedKeys(text)]
+    .sort(bySeverity)
+    .map((finding) => ({
+      finding,
+      nth: counts.set(finding.id, (counts.get(finding.id) ?? 0) + 1).get(finding.id) ?? 0,
+    }))
+    .filter(({ nth }) => nth <= MOST_OF_A_KIND);
   const root = findings.length > 0 ? parseTree(text) : undefined;
-  return findings.map((finding) => ({
-    ...finding,
-    line: positionOf(text, root ? nearestNode(root, finding.place ?? []).offset : 0).line,
-  }));
+  const positionAt = positionsIn(text);
+  return findings.map(({ finding, nth }) => {
+    const more = nth === MOST_OF_A_KIND && (counts.get(finding.id) ?? 0) - nth;
+    return {
+      ...finding,
+      evidence: present([...finding.evidence, more && `${count(more)} more of this kind are not listed.`]),
+      line: positionAt(root ? nearestNode(root, finding.place ?? []).offset : 0).line,
+    };
+  });
 }
 
 /** Table mappings from a person's text. Refuses with the first error and its line. */

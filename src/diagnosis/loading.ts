@@ -5,7 +5,7 @@ import { slotsOf } from '../dms/sizing.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState, type Table } from '../dms/tables.ts';
 import { LOAD_SETTLES_IN, SLOW_SLOT } from '../dms/thresholds.ts';
-import { count, plural } from '../dms/units.ts';
+import { count, MINUTE, plural } from '../dms/units.ts';
 import type { Gauges } from './gauges.ts';
 import type { Symptom } from './lagging.ts';
 
@@ -43,6 +43,8 @@ export interface Loading {
   elapsed: number;
   /** It has run for long enough to be judged. */
   settled: boolean;
+  /** It has not been resumed, and is no reload of some tables. */
+  isFirstPass: boolean;
   active: (Table & { segments: number })[];
   queued: number;
   slots?: number;
@@ -83,6 +85,7 @@ export function loading(snapshot: Snapshot, { level }: Gauges): Loading | undefi
   return {
     elapsed: at - began,
     settled,
+    isFirstPass: !task.loadFinishedAt && began <= (task.loadStartedAt ?? began) + MINUTE,
     active,
     queued: task.load?.queued ?? inState(tables, 'queued').length,
     slots,

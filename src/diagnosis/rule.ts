@@ -3,13 +3,20 @@ import type { Case } from './case.ts';
 import type { Finding } from './finding.ts';
 
 /** A finding as a rule writes it: its id is the rule's unless it says otherwise, and it may list evidence that it lacks. */
-export type Verdict = Omit<Finding, 'id' | 'evidence'> & { id?: string; evidence: Maybe<string>[] };
+export interface Verdict extends Omit<Finding, 'id' | 'evidence'> {
+  id?: string;
+  evidence: Maybe<string>[];
+  /** It is true, and not the main trouble: it ranks with the guesses. */
+  secondary?: boolean;
+  /** In place of the rule's own. */
+  explains?: string[];
+}
 
 export interface Rule {
   id: string;
   /** When it fires, for the reference page. */
   about: string;
-  /** The rules whose findings are symptoms of this one's, when both fire. */
+  /** The rules or findings that are symptoms of this one's, when both fire. They come later in the list. */
   explains?: string[];
   check(facts: Case): Maybe<Verdict> | Verdict[];
   /** What was seen that rules this cause out. Asked only when the rule has not fired; nothing if it was not seen. */

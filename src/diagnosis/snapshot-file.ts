@@ -11,9 +11,9 @@ import { parseJson } from './json.ts';
 const FORMAT = 1;
 export const MOST_SNAPSHOT_BYTES = 64 * MB;
 
-const ROW_DATA = ['filter-conditions', 'boundaries'];
+const ROW_DATA = ['filter-conditions', 'boundaries', 'expression'];
 
-/** Filters and boundaries hold keys of real rows. Each becomes a distinct stand-in, so that their shape stays. */
+/** Filters and boundaries hold keys of real rows, and an expression can hold a salt. Each becomes a distinct stand-in, so that their shape stays. */
 function withoutRowData(mappings: Mappings): Mappings {
   let hidden = 0;
   const hide = (key: string, value: unknown) =>
@@ -38,6 +38,7 @@ export function toFile(snapshot: Snapshot): Snapshot & { format: number } {
 }
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
+const time = z.number().min(0).max(1e14);
 const texts = z.array(text);
 const values = z.record(text, z.union([text, number, flag]));
 const object = <A extends z.ZodRawShape, B extends z.ZodRawShape>(required: A, optional: B) =>
@@ -60,15 +61,21 @@ const task = object(
     failure: text,
     instanceArn: text,
     load: z.object({ percent: number, loaded: number, loading: number, queued: number, errored: number }),
-    createdAt: number,
-    freshStartedAt: number,
-    startedAt: number,
-    stoppedAt: number,
-    loadStartedAt: number,
-    loadFinishedAt: number,
+    createdAt: time,
+    freshStartedAt: time,
+    startedAt: time,
+    stoppedAt: time,
+    loadStartedAt: time,
+    loadFinishedAt: time,
   },
 );
-const metrics = z.partialRecord(z.enum(allMetrics), z.array(z.object({ at: number, value: number })).optional());
+const series = z
+  .array(z.object({ at: time, value: number }))
+  .refine(
+    (points) => points.every(({ at }, index) => at > (points[index - 1]?.at ?? -1)),
+    'expected the oldest point first',
+  );
+const metrics = z.partialRecord(z.enum(allMetrics), series.optional());
 const database = object(
   {
     id: text,
@@ -93,8 +100,8 @@ const table = object(
   },
   {
     rewrites: number,
-    loadStartedAt: number,
-    loadFinishedAt: number,
+    loadStartedAt: time,
+    loadFinishedAt: time,
     validation: z.object({ state: text, pending: number, failed: number, suspended: number }),
   },
 );
@@ -102,8 +109,8 @@ const logFinding = object(
   {
     id: z.enum([...signatures.map(({ id }) => id), 'error', 'warning']).catch('error'),
     count: number,
-    firstAt: number,
-    lastAt: number,
+    firstAt: time,
+    lastAt: time,
     sample: text,
   },
   { component: text, tables: texts, columns: texts, lobBytes: number },
@@ -111,11 +118,11 @@ const logFinding = object(
 
 const absent = z.object({ missing: text });
 const part = <T extends z.ZodType>(value: T) =>
-  z.union([z.object({ value, at: number }), absent]).default({ missing: NOT_ASKED });
+  z.union([z.object({ value, at: time }), absent]).default({ missing: NOT_ASKED });
 
 const schema = z.object({
   format: z.literal(FORMAT, `expected ${FORMAT}; a newer dmsbot may have written it`),
-  at: z.number().min(0).max(1e14),
+  at: time,
   task,
   settings: part(values),
   mappings: part(mappingsSchema),
@@ -131,14 +138,14 @@ const schema = z.object({
     bothSides(object({ status: z.enum(['testing', 'successful', 'failed', 'untested']) }, { failure: text })),
   ),
   databases: part(object({ unknown: texts }, { source: database, target: database })),
-  assessment: part(object({}, { latest: object({ status: text, failed: texts, warned: texts }, { at: number }) })),
+  assessment: part(object({}, { latest: object({ status: text, failed: texts, warned: texts }, { at: time }) })),
   instance: part(
     object({ arn: text, name: text, class: text, status: text }, { engineVersion: text, storageBytes: number }),
   ),
   siblings: part(z.array(task)),
   tables: part(z.array(table)),
   metrics: part(metrics),
-  logs: part(z.object({ findings: z.array(logFinding), since: number, complete: flag })),
+  logs: part(z.object({ findings: z.array(logFinding), since: time, complete: flag })),
   // A terminal has no store, so it never writes one.
   history: absent.catch({ missing: NOT_ASKED }),
 });
@@ -150,7 +157,10 @@ export function readSnapshot(json: string, name = 'The snapshot'): Snapshot {
     throw new Refusal(`${name} is not valid JSON: ${parsed.fault} at line ${parsed.line}, column ${parsed.column}.`);
   const { data, error } = schema.safeParse(parsed.value);
   if (data) return data;
-  const [{ path = [], message = '' } = {}] = error.issues;
+  // A part is present or missing. The fault that a person made is in the first of the two forms.
+  const [issue] = error.issues;
+  const inner = issue?.code === 'invalid_union' ? issue.errors[0]?.[0] : undefined;
+  const [path, message] = [[...(issue?.path ?? []), ...(inner?.path ?? [])], (inner ?? issue)?.message];
   throw new Refusal(
     `${name} is not what \`dmsbot snapshot\` writes. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`,
   );

@@ -1,10 +1,12 @@
-import { type LogFinding, type Loss, signatureOf } from './log-signatures.ts';
+import { type LogFinding, type Loss, OTHER_TABLES, recogniseAll } from './log-signatures.ts';
 import { mask } from './mask.ts';
 
 /** All that may leave the AWS edge of one line of a task's log. */
 export interface LogLine {
   id: LogFinding['id'];
   loss?: Loss;
+  /** A line that names a cause can report lost data too, and then counts as both. */
+  alsoLoss?: LogFinding['id'];
   level?: string;
   component?: string;
   /** As `schema.table`, where the line gives both. */
@@ -25,7 +27,8 @@ export function readLine(line: string): LogLine | undefined {
   const [prefix = '', component, level] = PREFIX.exec(line) ?? [];
   const message = line.slice(prefix.length);
   // Debug lines quote whole rows and statements, which can hold any phrase.
-  const signature = level === 'T' || level === 'V' ? undefined : signatureOf(message);
+  const fits = level === 'T' || level === 'V' ? [] : recogniseAll(message).map(({ signature }) => signature);
+  const [signature] = fits;
   const id = signature?.id ?? unknownByLevel[level ?? ''];
   if (!id) return undefined;
   // Names are taken from the masked text, so that a value which looks like one stays hidden.
@@ -34,6 +37,7 @@ export function readLine(line: string): LogLine | undefined {
   return {
     id,
     loss: signature?.loss,
+    alsoLoss: signature?.loss ? undefined : fits.find(({ loss }) => loss)?.id,
     level,
     component,
     table: /[Tt]able(?: definition)? '(\S+)'/.exec(text)?.[1]?.replace("'.'", '.'),
@@ -46,24 +50,38 @@ export function readLine(line: string): LogLine | undefined {
 const MOST_NAMES = 20;
 const MOST_UNKNOWN_KINDS = 20;
 
+const OTHER_WORDINGS = 'Lines of other wordings';
+
 const including = (names: string[] | undefined, name: string | undefined) =>
   name && !names?.includes(name) ? [...(names ?? []), name].slice(0, MOST_NAMES) : names;
 
+/** Tables past the limit, and those of lines that name none beside lines that do, are `OTHER_TABLES`. */
+function tablesOf(earlier: LogFinding | undefined, table: string | undefined): string[] | undefined {
+  if (!earlier) return table ? [table] : undefined;
+  if (!earlier.tables) return table ? [table, OTHER_TABLES] : undefined;
+  const { tables } = earlier;
+  return including(tables, table && (tables.length < MOST_NAMES - 1 || tables.includes(table)) ? table : OTHER_TABLES);
+}
+
 /** Counts a line in with the findings so far. Lines must come oldest first. */
 export function tally(findings: readonly LogFinding[], line: LogLine, at: number): LogFinding[] {
-  const kinds = findings.filter(({ id }) => id === line.id);
-  const isKnown = line.id !== 'error' && line.id !== 'warning';
-  const same =
-    kinds.find(({ sample }) => isKnown || sample === line.text) ??
-    (kinds.length >= MOST_UNKNOWN_KINDS ? kinds.at(-1) : undefined);
-  const old = same ?? { id: line.id, count: 0, firstAt: at, lastAt: at, sample: line.text, component: line.component };
+  const { id, text, component, alsoLoss } = line;
+  const kinds = findings.filter((finding) => finding.id === id);
+  const isKnown = id !== 'error' && id !== 'warning';
+  const wording = (sample: string) => kinds.find((kind) => isKnown || kind.sample === sample);
+  const sample = wording(text) || kinds.length < MOST_UNKNOWN_KINDS ? text : OTHER_WORDINGS;
+  const same = wording(sample);
   const counted: LogFinding = {
-    ...old,
-    count: old.count + 1,
+    id,
+    sample: same?.sample ?? sample,
+    component: same ? same.component : component,
+    count: (same?.count ?? 0) + 1,
+    firstAt: same?.firstAt ?? at,
     lastAt: at,
-    tables: including(same?.tables, line.table),
+    tables: tablesOf(same, line.table),
     columns: including(same?.columns, line.column),
     lobBytes: Math.max(same?.lobBytes ?? 0, line.lobBytes ?? 0) || undefined,
   };
-  return same ? findings.map((finding) => (finding === same ? counted : finding)) : [...findings, counted];
+  const all = same ? findings.with(findings.indexOf(same), counted) : [...findings, counted];
+  return alsoLoss ? tally(all, { ...line, id: alsoLoss, alsoLoss: undefined }, at) : all;
 }

@@ -2,9 +2,6 @@ import { type LogFinding, signatureById } from './log-signatures.ts';
 import { fullName, type Table } from './tables.ts';
 import type { Task } from './task.ts';
 
-/** A finding names this many tables at most, so one that has as many may touch others too. */
-const MOST_NAMED = 20;
-
 /**
  * The silent loss that no reload has repaired, with only the tables that still need one.
  * `began` gives the time at which a table's last finished load began.
@@ -14,7 +11,7 @@ export function unrepairedBy(findings: LogFinding[], began: (table: string) => n
     if (!signatureById(finding.id)?.loss) return [];
     const { tables: named = [], lastAt } = finding;
     const tables = named.filter((table) => (began(table) ?? 0) <= lastAt);
-    const isRepaired = named.length > 0 && named.length < MOST_NAMED && tables.length === 0;
+    const isRepaired = named.length > 0 && tables.length === 0;
     return isRepaired ? [] : [{ ...finding, tables }];
   });
 }

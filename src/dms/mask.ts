@@ -1,4 +1,4 @@
-import { recognise, signatures } from './log-signatures.ts';
+import { literally, recogniseAll, signatureOf, signatures } from './log-signatures.ts';
 
 const ordinaryWords = `
 a abnormally aborted access accepted actual after all allowed already an and any applied apply archived archivelog are
@@ -40,19 +40,17 @@ const allowed = new Set(
     .split(/[^a-z'_]+/),
 );
 
-const literally = (text: string) => text.replace(/[^\w ]/g, '\\$&');
-
 /** Identifiers of a known shape: vendor codes, DMS's own codes and components, and the names of tables and columns. */
 const KEPT = [
   /\b(?:ORA|OCI|TNS)-\d{5}\b/,
   /\b(?:[Ee]rror(?: code)?|NativeError:|SqlState:) (?:\d[\dA-Z]{3,4}|HY\w{3})\b/,
-  /\[(?:10\d{5}|[A-Z_]{2,16} *)\]/,
+  /\[(?:10\d{5}|(?:(?:SOURCE|TARGET|TASK|TABLES|METADATA|VALIDATOR)_[A-Z]{1,9}|SORTER|VALIDATOR|TRANSFORMATION) *)\]/,
   /\b(?:FATAL_ERROR|RECOVERABLE_ERROR|START_REPLICATION)\b/,
-  /\b[Tt]able(?: definition)? '[\w$#]{1,128}'?\.'?[\w$#]{1,128}'/,
+  /\b[Tt]able(?: definition)? '[\w$#\u00c0-\ud7ff-]{1,128}'?\.'?[\w$#\u00c0-\ud7ff-]{1,128}'/,
   /\b\d{1,12} bytes\b,?/,
   // Phrases of plain words pass word by word, which leaves what follows them to be judged too.
   ...fragments.filter((text) => /[^A-Za-z ]/.test(text)).map((text) => new RegExp(`${literally(text)}(?!\\w)`)),
-  /\b[Cc]olumn '[\w$#]{1,128}'/,
+  /\b[Cc]olumn '[\w$#\u00c0-\ud7ff-]{1,128}'/,
 ];
 
 /** Where databases put values. An ordinary word is hidden there too, as it may be someone's password. */
@@ -85,6 +83,6 @@ export function mask(text: string): string {
     .replaceAll('/ ', '/');
   const short = masked.length > LONGEST_OUTPUT ? `${masked.slice(0, LONGEST_OUTPUT)}…` : masked;
   // The phrase that names the cause must survive, though it stood in quotes or past the cut.
-  const known = recognise(text);
-  return known && known.signature !== recognise(short)?.signature ? `${short} ${known.fragment}` : short;
+  const [known] = recogniseAll(text);
+  return known && known.signature !== signatureOf(short) ? `${short} ${known.fragment}` : short;
 }

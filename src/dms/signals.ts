@@ -1,6 +1,6 @@
 import type { MetricName, Series } from './metrics.ts';
 import type { Snapshot } from './snapshot.ts';
-import { hasCdc, isRunning } from './task.ts';
+import { hasCdc, isRunning, type Task } from './task.ts';
 import { FRESH_FOR, SERVERLESS_STOP_LIMIT, STEADY_SECONDS_PER_MINUTE, TREND_WINDOW } from './thresholds.ts';
 import { duration, MINUTE, SECOND, seconds } from './units.ts';
 
@@ -12,6 +12,9 @@ export interface Reading {
 }
 
 export const sum = (values: number[]): number => values.reduce((total, value) => total + value, 0);
+
+export const tableCount = ({ load }: Task): number =>
+  load ? load.loaded + load.loading + load.queued + load.errored : 0;
 
 /** The lower of the two middle values, where there are two. */
 export const median = (values: number[]): number | undefined =>

@@ -28,3 +28,6 @@ export const SLOW_DISK_SECONDS = 0.02;
 export const SLOW_SLOT = { rows: 1000, kilobytes: 1024 };
 /** A load is not judged before it has run this long. */
 export const LOAD_SETTLES_IN = 10 * MINUTE;
+
+/** Ten pages of table statistics. DMS allows about four calls a second, so a diagnosis does not wait for more. */
+export const MOST_TABLES_READ = 5000;

@@ -42,6 +42,7 @@ const cases = [
   ['setting-value-invalid', meta({ SupportLobs: 'yes' }), meta({ SupportLobs: 'True' })],
   ['setting-value-invalid', prep('TRUNCATE'), prep('TRUNCATE_BEFORE_LOAD')],
   ['setting-value-invalid', severity('DEBUG'), severity('LOGGER_SEVERITY_DEBUG')],
+  ['setting-value-invalid', meta({ LobMaxSize: [64] }), meta({ SomethingNew: [64] })],
   ['setting-misspelt', meta({ LobMaxSise: 64 }), meta({ SomethingNew: 64 })],
   ['setting-misspelt', { ChangeProcessingTuning: { BatchApplyEnabled: true } }, { LoopbackPreventionSettings: { TargetSchema: 'a' } }],
   ['settings-conflict', meta({ ...fullLobs, BatchApplyEnabled: true }), meta({ BatchApplyEnabled: true, ParallelApplyThreads: 8 })],
@@ -85,10 +86,24 @@ test.for(cases)('%s %#', ([id, fires, quiet, engines]) => {
 test.for([
   ['{\n"rules": [\n{},\n]}', 'json-syntax', 4],
   ['{\n// note\n}', 'json-syntax', 2],
+  ['['.repeat(101), 'json-syntax', 1],
   ['', 'json-syntax', 1],
   ['[]', 'file-not-recognised', 1],
   ['{"name": "a package"}', 'file-not-recognised', 1],
   ['{\n"FullLoadSettings": {\n\n"CommitRate": 90000}}', 'setting-value-invalid', 4],
 ])('%j is %s at line %i', ([text, id, line]) => {
   expect(lintFile(text)[0]).toMatchObject({ id, line, severity: 'critical' });
+});
+
+test('a key that is given twice is named with both of its lines', () => {
+  const text = '{"TargetMetadata": {\n"LobMaxSize": 900,\n"LobMaxSize": 1}, "New": {"LobMaxSize": 1}}';
+  expect(lintFile(text).filter(({ id }) => id === 'json-key-repeated')).toMatchObject([
+    { line: 2, evidence: ['LobMaxSize comes again at line 3.'] },
+  ]);
+});
+
+test('a cut list of findings says how many are left out', () => {
+  const findings = lintFile(JSON.stringify(rules(...Array.from({ length: 131 }, () => select({ 'rule-name': null })))));
+  expect(findings).toHaveLength(100);
+  expect(findings.at(-1).evidence.at(-1)).toBe('30 more of this kind are not listed.');
 });

@@ -1,6 +1,7 @@
+import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readLine } from '../../src/dms/log-lines.ts';
-import { filterPattern, signatureOf, signatures } from '../../src/dms/log-signatures.ts';
+import { readLine, tally } from '../../src/dms/log-lines.ts';
+import { filterPattern, recogniseAll, signatureOf, signatures } from '../../src/dms/log-signatures.ts';
 import { mask } from '../../src/dms/mask.ts';
 
 test('the filter fits CloudWatch Logs', () => {
@@ -32,6 +33,11 @@ test.for([
     "[METADATA_MANAGE ]I: Column 'doc' is skipped since the LOB support is disabled",
     { loss: 'dropped LOB column', column: 'doc' },
   ],
+  ["[TARGET_APPLY ]E: Failed to execute statement: 'INSERT INTO notes VALUES ('Bad event')'", { id: 'apply-error' }],
+  ["[TARGET_APPLY ]E: Duplicate entry 'Connection refused' for key 'PRIMARY'", { id: 'target-duplicate-key' }],
+  ["[TARGET_APPLY ]E: Cannot open, error = 'Connection refused'", { id: 'connection-network-unreachable' }],
+  ['[TARGET_APPLY ]E: NativeError: 11140', { id: 'error' }],
+  ["[TASK_MANAGER ]W: Table 'café'.'order-lines' was errored/suspended", { table: 'café.order-lines' }],
   ["[TARGET_APPLY]E: Odd value 'zq' [1022502] (a.c:1)", { id: 'error', text: '… value … [1022502]' }],
 ])('%s', ([line, read]) => {
   expect(readLine(line)).toMatchObject(read);
@@ -43,3 +49,50 @@ test.for(['[SORTER ]I: Task is running', "[TARGET_APPLY ]T: INSERT INTO notes VA
     expect(readLine(line)).toBeUndefined();
   },
 );
+
+const counted = (lines) => lines.reduce((findings, line, at) => tally(findings, readLine(line), at), []);
+
+test('a line that names a cause still counts as the loss that it reports', () => {
+  expect(counted(['[TARGET_APPLY ]E: Failed to execute statement: permission denied for table t'])).toMatchObject([
+    { id: 'privilege-missing', count: 1 },
+    { id: 'apply-error', count: 1 },
+  ]);
+});
+
+test('a cut list of tables or of wordings says that it is cut', () => {
+  const many = (line) => counted(Array.from({ length: 30 }, (_, n) => line(n)));
+  const [{ tables }] = many((n) => `[TASK_MANAGER ]W: Table 'app'.'t${n}' was errored/suspended`);
+  expect(tables.slice(-2)).toEqual(['app.t18', 'other tables']);
+  expect(many((n) => `[SORTER ]E: Error ${7000 + n}`).slice(-2)).toMatchObject([
+    { sample: 'Error 7019', count: 1 },
+    { sample: 'Lines of other wordings', count: 10 },
+  ]);
+});
+
+/** The name of a table or a column, the number of an error and a size are let through. */
+const BY_DESIGN = /(table|column) '|(ORA-\d*|rror:? \d*|State: )9|1 bytes/i;
+
+// DMSBOT_FUZZ_RUNS=200000 makes a long run of it.
+test('any line is read without a leak, within bounds, and counted', () => {
+  const secret = fc.constantFrom('zq', 'ZQ', 'zq9@x.co', '94111', '[ZQ]', '[ZQ_ZQ]', 'ЖЖ', '<!zq>');
+  const glue = fc.constantFrom(...` ' " ( ) [ ] = : ; , . / \\ - _`.split(' '), ' ', ' ', ' ', '\n', '\0', ']E:');
+  const word = fc.constantFrom('error', 'Error ', 'value', 'password', 'VALUES', 'key', 'ORA-', '[SORTER ]');
+  const fragment = fc.constantFrom(...signatures.flatMap(({ fragments }) => fragments));
+  const piece = fc.oneof(secret, glue, glue, word, fragment);
+  const line = fc.tuple(
+    fc.constantFrom('[SORTER ]E: ', '[TARGET_LOAD]W:'),
+    fc.array(piece, { maxLength: 40, size: 'max' }),
+  );
+  fc.assert(
+    fc.property(line, ([prefix, pieces]) => {
+      const text = prefix + pieces.join('');
+      fc.pre(!BY_DESIGN.test(text));
+      const read = readLine(text);
+      expect(JSON.stringify(read)).not.toMatch(/zq|4111|Ж/i);
+      expect(read.text.length).toBeLessThan(400);
+      expect(['error', 'warning', ...recogniseAll(read.text).map(({ signature }) => signature.id)]).toContain(read.id);
+      expect(tally(tally([], read, 1), read, 2)[0]).toMatchObject({ count: 2, firstAt: 1, lastAt: 2 });
+    }),
+    { seed: 1, numRuns: Number(process.env.DMSBOT_FUZZ_RUNS ?? 300) },
+  );
+});

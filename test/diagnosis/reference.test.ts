@@ -26,7 +26,7 @@ ${table(
 
 ## Settings and mappings
 
-For \`lint\` and \`check\`. In \`why\`, these are always \`info\`. \`lint\` adds \`json-syntax\` and \`file-not-recognised\`, and \`check\` adds
+For \`lint\` and \`check\`. In \`why\`, these are always \`info\`. \`lint\` adds \`json-syntax\`, \`json-key-repeated\` and \`file-not-recognised\`, and \`check\` adds
 \`load-erases-shared-table\`.
 
 ${table(

@@ -138,6 +138,59 @@ test.for(cases)('%s', ([rule, fires, quiets, id = rule]) => {
     expect(JSON.stringify(found(fires, without(name)))).not.toMatch(/undefined|NaN|Infinity|\[object|"evidence":\[\]/);
 });
 
+test('a cause is listed before the symptoms that it explains', () => {
+  const late = rules.flatMap(({ id, explains = [] }, index) =>
+    explains
+      .filter((symptom) => !rules.slice(index).some((rule) => rule.id === symptom))
+      .map((symptom) => [id, symptom]),
+  );
+  expect(late).toEqual([]);
+});
+
+const E = (text, minutesAgo) => log(`[SOURCE_CAPTURE ]E: ${text}`, minutesAgo);
+const manyTables = progress({ loaded: 9000 });
+
+// biome-ignore format: one case to a line
+test.for([
+  ['a cut LOB does not end a task', [log(CUT, 9), failed('Replication task out of memory.')], ['out-of-memory', 'task-failed', 'lob-truncated']],
+  ['nor does an old error', [E('Connection refused', 50), E('Odd', 50), E('Failed to access LSN'), failed('x')], ['source-transaction-log-truncated', 'task-failed', 'connection-network-unreachable', 'unrecognised-error']],
+  ['a connection that came back is no fault', [E('Connection refused', 20)], []],
+  ['one that has just failed is', [E('Connection refused', 10)], ['connection-network-unreachable']],
+  ['a reload repairs a cut LOB', [log(CUT, 20), tables({ loadStartedAt: ago(10) })], []],
+  ['but not one in a table that the log does not name', [log(CUT, 20), log('[X_Y ]W: was truncated to length 9', 19), tables({ loadStartedAt: ago(10) })], ['lob-truncated']],
+  ['not every error 1236 is a purged binlog', [E('Error 1236 (A replica with the same server_uuid/server_id)'), failed('Error 1236 reading binary log')], ['source-binlog-reader-displaced', 'task-failed']],
+  ["the database's memory is not the task's", [E('SqlState: 53200 ERROR: out of memory')], ['database-out-of-memory']],
+  ['the side with more of the lag is first', [metrics({ sourceLag: 700, targetLag: 1000 }), source(engine('mysql'))], ['source-capture-slow', 'target-apply-slow']],
+  ['source lag alone is lag', [sourceLag, metrics({ targetLag: undefined }), source(engine('mysql'))], ['source-capture-slow']],
+  ['the first point after a resume is a backlog', [task({ startedAt: ago(2) }), metrics({ targetLag: 9000 }), noApply], ['backlog-after-stop', 'target-apply-slow']],
+  ['memory comes before the restarts that it causes', [restarts(false), E('Cannot allocate memory')], ['out-of-memory', 'task-restarting']],
+  ['swap tells where free memory is not known', [metrics({ freeMemory: undefined, swap: 3 * GB })], ['instance-memory-low']],
+  ['a full disk of unknown size', [without('instance'), metrics({ freeDisk: 100 * MB })], ['instance-disk-full']],
+  ['errored tables come before the lack of a log', [tables({ state: 'errored' }), progress({ errored: 1 }), settings({ EnableLogging: false })], ['tables-errored', 'task-log-unavailable']],
+  ['metrics stand in for tables that were not read', [manyTables, metrics({ validationFailed: 7 })], ['validation-failed']],
+  ['a follower of an outside server can lag', [rds('source', { binlogReplicaLag: 900 })], ['source-replica-lag']],
+  ['a database that follows nothing cannot', [rds('source', { binlogReplicaLag: -1 })], []],
+])('%s', ([, changes, ids]) => {
+  expect(raised(changes)).toEqual(ids);
+});
+
+test('a cut LOB is not blamed for lag', () => {
+  expect(found(log(CUT), targetLag).find(({ id }) => id === 'target-apply-slow').follows).toBeUndefined();
+});
+
+test('batch apply is not offered for a table that lacks its index', () => {
+  const findings = found(targetLag, metrics({ applyRate: 12 }), tables({ rewrites: 600 }));
+  expect(findings.find(({ id }) => id === 'target-apply-slow')).toMatchObject({
+    follows: 'target-index-missing',
+    fix: undefined,
+  });
+});
+
+test('a resume that cannot work is not offered', () => {
+  const fixOf = (...changes) => found(stopped, ...changes).find(({ id }) => id === 'task-stopped').fix?.verb;
+  expect([fixOf(), fixOf(E('Failed to access LSN', 21))]).toEqual(['resume', undefined]);
+});
+
 test('configuration alone raises nothing', () => {
   const odd = [
     fullLobs,
@@ -215,9 +268,17 @@ test('a fix that can lose data says so', () => {
 test('the outlook is a time, or says that there is none', () => {
   expect(diagnose(snapshotWith(falling)).outlook).toMatch(/about 21m/);
   expect(diagnose(snapshotWith(targetLag)).outlook).toMatch(/will not catch up/);
+  expect(diagnose(snapshotWith(slowLoad)).outlook).toMatch(/About 2h 40m/);
+  expect(diagnose(snapshotWith(slowLoad, task({ loadStartedAt: ago(800) }))).outlook).toBeUndefined();
 });
 
 test('what was not seen is not ruled out', () => {
   expect(diagnose(snapshotWith()).ruledOut).toContain('Instance CPU: 20%.');
   expect(diagnose(snapshotWith(allParts.map((name) => without(name)))).ruledOut).toEqual([]);
+  const partly = diagnose(snapshotWith(manyTables, stopped, task({ stoppedAt: ago(90) })));
+  expect(partly.ruledOut.join()).not.toMatch(/Error/);
+  expect(partly.unknown).toEqual([
+    expect.stringMatching(/stopped before/),
+    expect.stringMatching(/only loading and errored/),
+  ]);
 });

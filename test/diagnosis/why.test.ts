@@ -55,6 +55,17 @@ test("a failure's row values stay out of Slack, and a denied call costs only its
   expect(words).not.toContain('4111');
 });
 
+test("a task's own latency limits count, and a log that cannot be read is no clean bill of health", async () => {
+  const alerts = { tasks: { 'orders-1': { latency: { warn: '1h', critical: '2h' } } } };
+  const { world, aws, skip, json, terminal } = await startWorld({ migration: { alerts } });
+  world.addTask({ name: 'orders-1', rates: { changes: 9000 } });
+  world.addTask({ name: 'orders-2' });
+  skip(25);
+  expect((await json('why', 'orders-1')).findings[0].severity).toBe('warning');
+  aws.faults.push({ on: 'FilterLogEvents', kind: 'deny' });
+  expect((await terminal('why', 'orders-2')).out).toMatch(/healthy, as far as can be seen/);
+});
+
 test('the cause of a failure is found in the log of two days ago', async () => {
   const { world, skip, json } = await startWorld();
   const task = world.addTask({ name: 'orders-1' });
@@ -99,6 +110,9 @@ test('a snapshot gives the same answer offline, and holds no filter value', asyn
     code: 2,
     error: expect.stringMatching(/not valid JSON.*line/),
   });
+  expect(
+    (await terminal('why', '--snapshot', scratch('odd.json', out.replace(/"rows": \d+/, '"rows": "a"')))).error,
+  ).toMatch(/At tables.value\[0\].rows/);
   expect((await terminal('why', '--snapshot', scratch('other.json', '{"rules":[]}'))).error).toMatch(
     /not what `dmsbot snapshot` writes/,
   );
@@ -176,6 +190,7 @@ test('lint tells files apart by content, and exits with 1 only on an error', asy
   });
   expect((await terminal('lint', settings, scratch('b.json', '{"rules": []}'))).code).toBe(1);
   expect((await terminal('lint', `${settings}.absent`)).code).toBe(2);
+  expect((await terminal('lint', settings, '--target', 'kinesys')).error).toMatch(/Did you mean `kinesis`/);
 });
 
 test('checking a fleet reads each neighbour once, not once for each task', async () => {

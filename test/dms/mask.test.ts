@@ -12,6 +12,7 @@ test.for([
   ],
   ["Duplicate entry 'table error' for key 'PRIMARY'", 'Duplicate entry … for key …'],
   ['ORA-01017: login denied password=error;uid=admin', 'ORA-01017 … login denied …'],
+  ['Invalid value [SMITH] in [TARGET_LOAD ] [1020403]', 'Invalid value … in [TARGET_LOAD ] [1020403]'],
   ['Failed for 4111111111111111 at 10.0.0.1', 'Failed for … at …'],
 ])('%s', ([text, masked]) => {
   expect(mask(text)).toBe(masked);

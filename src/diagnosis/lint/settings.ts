@@ -3,7 +3,7 @@ import { didYouMean } from '../../dms/refusal.ts';
 import { catalogue, findSetting } from '../../dms/settings/catalogue.ts';
 import { conflicts } from '../../dms/settings/conflicts.ts';
 import { type Setting, shortName, type Value } from '../../dms/settings/setting.ts';
-import { inForce, LOG_COMPONENTS, type Settings, showValue } from '../../dms/settings/values.ts';
+import { debugLogs, inForce, isLogLevel, LOG_COMPONENTS, type Settings, showValue } from '../../dms/settings/values.ts';
 import type { Maybe } from '../../view/view.ts';
 import type { Check, Problem, Setup } from './check.ts';
 
@@ -56,9 +56,13 @@ export const settingMistakes: Check<Input>[] = [
           wanted && at(setting.path, `${shortName(setting.path)} is ${JSON.stringify(value)}, and takes ${wanted}`)
         );
       }),
+      ...Object.keys(settings).map((path) => {
+        const holder = catalogue.find((setting) => path.startsWith(`${setting.path}.`));
+        return holder && at(holder.path, `${shortName(holder.path)} takes one value, not a list or an object.`);
+      }),
       ...Object.entries(settings).map(
         ([path, value]) =>
-          path.startsWith(`${LOG_COMPONENTS}.`) &&
+          isLogLevel(path) &&
           !SEVERITIES.test(String(value)) &&
           at(
             LOG_COMPONENTS,
@@ -137,13 +141,13 @@ export const settingRisks: Check<Input>[] = [
     title: 'Each load erases the target table first',
     advice: 'Build the schema yourself. Use DO_NOTHING if anything else writes to these tables.',
     find({ settings, migrationType }) {
-      const mode = inForce(settings, 'TargetTablePrepMode');
+      const mode = String(inForce(settings, 'TargetTablePrepMode')).toUpperCase();
       const effects: Record<string, string> = {
         DROP_AND_CREATE:
           'DROP_AND_CREATE rebuilds tables without secondary indexes, defaults or foreign keys, and can narrow column types.',
         TRUNCATE_BEFORE_LOAD: 'TRUNCATE_BEFORE_LOAD removes every row.',
       };
-      const effect = effects[String(mode)];
+      const effect = effects[mode];
       return [migrationType !== 'cdc' && movesData(settings) && effect && at('TargetTablePrepMode', effect)];
     },
   },
@@ -221,9 +225,7 @@ export const settingRisks: Check<Input>[] = [
     severity: 'info',
     title: "Debug logging slows the task and can fill the instance's disk",
     find({ settings }) {
-      const loud = Object.keys(settings).filter(
-        (path) => path.startsWith(LOG_COMPONENTS) && /DEBUG$/.test(String(settings[path])),
-      );
+      const loud = debugLogs(settings);
       return [loud.length > 0 && at(LOG_COMPONENTS, `It is on for ${loud.map(shortName).join(', ')}.`)];
     },
   },

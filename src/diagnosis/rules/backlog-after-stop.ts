@@ -4,7 +4,7 @@ import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 
 export const backlogAfterStop: Rule = {
   id: 'backlog-after-stop',
-  about: 'The lag dates from before the last start or the end of the load, and is falling.',
+  about: 'The lag dates from before the last start or the end of the load, and is falling or too new to have a trend.',
   explains: ['catching-up', 'source-slot-wal-growth', ...ANY_SLOWNESS],
   check({ lag, task, snapshot: { at }, series }) {
     const since = Math.max(task.startedAt ?? 0, task.loadFinishedAt ?? 0);
@@ -14,7 +14,7 @@ export const backlogAfterStop: Rule = {
     return (
       lag &&
       isInherited &&
-      trend(lag.target) === 'falling' && {
+      (trend(lag.target) ?? 'falling') === 'falling' && {
         severity: lag.recovering ? 'warning' : lag.severity,
         confidence: 'likely',
         title: `It is working off the backlog from ${since === task.loadFinishedAt && since !== task.startedAt ? 'its load' : 'before its last start'}`,
@@ -22,7 +22,7 @@ export const backlogAfterStop: Rule = {
           lag.evidence,
           `It began applying ${duration(at - since)} ago, on changes that were older than that.`,
         ],
-        confirm: 'The lag should keep falling.',
+        confirm: 'The lag should fall.',
         advice: 'Wait. Another stop would add to it.',
       }
     );

@@ -4,10 +4,21 @@ import type { Rule, Verdict } from '../rule.ts';
 
 export const connectionTestFailed: Rule = {
   id: 'connection-test-failed',
-  about: "An endpoint's latest connection test failed. While the task runs, that is only worth knowing.",
+  about:
+    "An endpoint's latest connection test failed. While the task runs, that is only worth knowing, as is an endpoint that was never tested.",
   check: ({ snapshot: { connections }, task }) =>
     sides.flatMap((side): Verdict[] => {
       const { status, failure } = connections.value?.[side] ?? {};
+      if (status === 'untested' && !isRunning(task))
+        return [
+          {
+            id: 'connection-untested',
+            severity: 'info',
+            confidence: 'certain',
+            title: `The ${side} endpoint has not been tested from this instance`,
+            evidence: ['Nothing shows yet that DMS can reach it and log in.'],
+          },
+        ];
       if (status !== 'failed') return [];
       return [
         {

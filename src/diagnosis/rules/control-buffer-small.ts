@@ -1,3 +1,4 @@
+import { tableCount } from '../../dms/signals.ts';
 import { plural } from '../../dms/units.ts';
 import type { Rule } from '../rule.ts';
 import { suspect } from '../words.ts';
@@ -8,8 +9,8 @@ const MOST_MB = 8;
 export const controlBufferSmall: Rule = {
   id: 'control-buffer-small',
   about: 'The task has 10,000 tables or more, and the control buffer is under its maximum.',
-  check({ task: { load }, setting, slow }) {
-    const tables = load ? load.loaded + load.loading + load.queued + load.errored : 0;
+  check({ task, setting, slow }) {
+    const tables = tableCount(task);
     const buffer = Number(setting('CtrlStreamBufferSizeInMB'));
     return (
       tables >= MANY_TABLES &&

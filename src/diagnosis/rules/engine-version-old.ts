@@ -13,6 +13,7 @@ export const engineVersionOld: Rule = {
       title: 'Instance: its DMS engine is old',
       evidence: [`It runs ${instance.engineVersion}.`],
       confirm: "Read AWS's release notes for fixes to your engines.",
-      advice: 'Rehearse an upgrade. It interrupts every task on the instance.',
+      advice:
+        'Rehearse an upgrade. It interrupts every task on the instance. For a support case, AWS asks for the output of its diagnostic scripts.',
     }),
 };

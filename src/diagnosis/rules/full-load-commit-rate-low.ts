@@ -3,27 +3,29 @@ import { type Rule, SLOW_LOAD } from '../rule.ts';
 import { suspect } from '../words.ts';
 
 const USUAL_ROWS = 10_000;
+const MOST_ROWS = 50_000;
 const TINY_ROWS = 2000;
 
 export const fullLoadCommitRateLow: Rule = {
   id: 'full-load-commit-rate-low',
-  about: 'CommitRate is under its default of 10,000. Likely when the load is slow and it is 2,000 or less.',
+  about: 'CommitRate is under its default of 10,000, or under 50,000 while the load is slow. Likely at 2,000 or less.',
   explains: SLOW_LOAD,
   check({ willLoad, load, setting, memoryLow }) {
     const rows = Number(setting('CommitRate'));
+    const more = rows < USUAL_ROWS ? USUAL_ROWS : MOST_ROWS;
     // In full LOB mode the rate multiplies memory, and is often lowered on purpose.
     return (
       willLoad &&
-      rows < USUAL_ROWS &&
+      rows < (load?.slow ? MOST_ROWS : USUAL_ROWS) &&
       !setting('FullLobMode') &&
       suspect(load?.slow, rows <= TINY_ROWS ? 'likely' : 'possible', {
-        title: 'Full load: it commits too often',
+        title: 'Full load: it could commit less often',
         evidence: [`CommitRate is ${plural(rows, 'row')}; the default is 10,000, and the most 50,000.`],
         confirm: 'The target should show many small commits.',
         advice: 'Raise it, if the instance has memory to spare.',
         fix: memoryLow
           ? undefined
-          : { label: 'Commit every 10,000 rows', settings: { 'FullLoadSettings.CommitRate': USUAL_ROWS } },
+          : { label: `Commit every ${plural(more, 'row')}`, settings: { 'FullLoadSettings.CommitRate': more } },
       })
     );
   },

@@ -8,7 +8,7 @@ const USUAL_FILE_KB = 32_768;
 export const fullLoadNoProgress: Rule = {
   id: 'full-load-no-progress',
   about: 'A load has moved no row, and begun or ended no table, for ten minutes.',
-  check({ load, series, snapshot: { at, tables }, target, task, setting, replicates }) {
+  check({ load, series, snapshot: { at, tables }, target, task, setting, replicates, everyTable }) {
     if (!load || at - load.lastEvent < LOAD_SETTLES_IN) return undefined;
     const isEmptyFile = target.endpoint?.settings.maxFileSize === 0;
     const mayWait =
@@ -17,7 +17,9 @@ export const fullLoadNoProgress: Rule = {
       load.elapsed <= Number(setting('TransactionConsistencyTimeout') ?? 600) * SECOND;
     const recent = series('loadRate').filter((point) => at - point.at <= LOAD_SETTLES_IN);
     const isStill =
-      recent.length > 0 ? recent.every(({ value }) => value === 0) : tables.value?.every(({ rows }) => rows === 0);
+      recent.length > 0
+        ? recent.every(({ value }) => value === 0)
+        : everyTable && tables.value?.every(({ rows }) => rows === 0);
     return (
       isStill &&
       (isEmptyFile || !mayWait) && {

@@ -18,7 +18,7 @@ export const fullLoadOracleTarget: Rule = {
       ],
       query: 'redo',
       advice:
-        'Size redo logs for a switch every 15 to 30 minutes. With no indexes or constraints, directPathParallelLoad loads segments at once.',
+        'Size redo logs for a switch every 15 to 30 minutes. With no indexes or constraints, directPathParallelLoad loads segments at once, and directPathNoLog skips the redo but needs a new backup.',
       fix: isDirect
         ? undefined
         : { label: 'Load by direct path', side: 'target', settings: { useDirectPathFullLoad: true } },

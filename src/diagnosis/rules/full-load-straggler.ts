@@ -12,7 +12,7 @@ export const fullLoadStraggler: Rule = {
   id: 'full-load-straggler',
   about:
     'One or two unsplit tables have loaded alone for ten minutes after the rest, or for an hour if there is no other.',
-  check({ load, task, source, snapshot: { at } }) {
+  check({ load, task, source, everyTable, snapshot: { at } }) {
     const loaded = task.load?.loaded ?? 0;
     if (!load || load.queued || load.rate === 0 || load.active.length === 0 || load.active.length > MOST_STRAGGLERS)
       return undefined;
@@ -24,7 +24,7 @@ export const fullLoadStraggler: Rule = {
       confidence: 'certain',
       title: `Full load: everything waits for ${load.active.map(fullName).join(' and ')}`,
       evidence: [
-        `Alone for ${duration(alone)}, with one thread to a table, and at ${count(sum(load.active.map(({ rows }) => rows)))} rows.`,
+        `${everyTable ? 'Alone' : 'Loading'} for ${duration(alone)}, with one thread to a table, and at ${count(sum(load.active.map(({ rows }) => rows)))} rows.`,
         loaded && `${plural(loaded, 'other table')} finished.`,
         load.slots && `${count(load.slots - load.active.length)} of ${plural(load.slots, 'slot')} stand idle.`,
         source.engine === 'oracle' && 'One long read also risks ORA-01555.',

@@ -7,7 +7,7 @@ export const fullLoadTargetMultiAzOrBackups: Rule = {
   id: 'full-load-target-multi-az-or-backups',
   about:
     'An RDS target that is not a cluster has Multi-AZ or backups on for the load. Likely with Multi-AZ when the load is slow.',
-  explains: ['target-database-saturated', ...SLOW_LOAD],
+  explains: SLOW_LOAD,
   check({ willLoad, load, target: { database, level } }) {
     if (!willLoad || !database || database.cluster || !(database.multiAz || database.backupDays)) return undefined;
     const on = present([database.multiAz && 'Multi-AZ', database.backupDays && 'backups']).join(' and ');

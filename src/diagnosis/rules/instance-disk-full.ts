@@ -1,10 +1,12 @@
 import { signatureOf } from '../../dms/log-signatures.ts';
 import { phase } from '../../dms/phase.ts';
 import { LEAST_FREE_DISK } from '../../dms/thresholds.ts';
-import { percent, size } from '../../dms/units.ts';
+import { GB, percent, size } from '../../dms/units.ts';
 import { isPaused } from '../lagging.ts';
 import { ANY_SLOWNESS, type Rule } from '../rule.ts';
 import { seen } from '../words.ts';
+
+const SMALLEST_DISK = 5 * GB;
 
 export const instanceDiskFull: Rule = {
   id: 'instance-disk-full',
@@ -17,14 +19,16 @@ export const instanceDiskFull: Rule = {
     const stopped =
       phase(task) === 'failed' &&
       (task.stopCode === 'STOPPED_DUE_TO_LOW_DISK' || signatureOf(task.failure ?? '')?.id === 'disk-full');
-    if (!(share === undefined ? paused : share <= LEAST_FREE_DISK) && instance?.status !== 'storage-full' && !stopped)
-      return undefined;
+    const isFull =
+      share === undefined ? paused || (free ?? Infinity) <= LEAST_FREE_DISK * SMALLEST_DISK : share <= LEAST_FREE_DISK;
+    if (!isFull && instance?.status !== 'storage-full' && !stopped) return undefined;
     return {
       severity: 'critical',
       confidence: 'certain',
       title: 'Instance: its disk is full, so DMS has paused reading',
       evidence: [
-        share !== undefined && `${percent(share)} of ${size(total ?? 0)} is free; reading pauses at 10%.`,
+        free !== undefined &&
+          `${share === undefined ? size(free) : `${percent(share)} of ${size(total ?? 0)}`} is free; reading pauses at 10%.`,
         instance?.status === 'storage-full' && 'The instance is in state storage-full.',
         paused && 'The task log says that reading is paused for lack of disk.',
         stopped && 'DMS stopped the task for lack of disk.',

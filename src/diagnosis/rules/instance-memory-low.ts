@@ -12,11 +12,12 @@ export const instanceMemoryLow: Rule = {
     const swap = level('swap');
     const isSwapping = (swap ?? 0) >= 256 * MB || (perMinute('swap') ?? 0) >= 10 * MB;
     return {
-      severity: slow?.severity ?? (isSwapping || collapsed ? 'warning' : 'info'),
+      severity: slow?.severity ?? (collapsed ? 'critical' : isSwapping ? 'warning' : 'info'),
       confidence: 'likely',
       title: `Instance: it is short of memory${isSwapping ? ', and swaps' : ''}`,
       evidence: [
-        `${size(level('freeMemory') ?? 0)} free on ${instance?.class}${swap ? `, with ${size(swap)} of swap in use` : ''}.`,
+        seen(level('freeMemory'), (_, free) => `${size(free)} is free on ${instance?.class ?? 'the instance'}.`),
+        swap && `${size(swap)} of swap is in use.`,
         seen(level('taskMemory'), (_, used) => `This task uses ${size(used * MB)}.`),
         slow?.evidence,
       ],

@@ -1,12 +1,13 @@
 import { sides } from '../../dms/database.ts';
-import { type Signature, type SignatureId, signatureById, signatureOf } from '../../dms/log-signatures.ts';
+import { type Loss, type Signature, type SignatureId, signatureById, signatureOf } from '../../dms/log-signatures.ts';
+import { unrepaired } from '../../dms/loss.ts';
 import { phase } from '../../dms/phase.ts';
 import { MOST_LOB_KB } from '../../dms/sizing.ts';
 import type { TopicName } from '../../dms/sql/topics.ts';
 import { isRunning, neverRan } from '../../dms/task.ts';
 import { count, KB, MINUTE, size, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import type { Case } from '../case.ts';
+import { type Case, RECENT } from '../case.ts';
 import type { Fix, Severity } from '../finding.ts';
 import { ANY_SLOWNESS, type Rule, type Verdict } from '../rule.ts';
 import { loggedInWords } from '../words.ts';
@@ -21,6 +22,11 @@ const WEIGHED: SignatureId[] = [
 ];
 /** Once the task has failed, other rules say these better. */
 const RESTATED: SignatureId[] = ['fatal-error', 'task-gave-up', 'task-crashed'];
+
+/** MySQL gives these the number 1236 too, and DMS then logs the bare number, as it does for a purged binlog. */
+const NOT_PURGED: SignatureId[] = ['source-binlog-reader-displaced', 'source-binlog-event-too-large'];
+/** These spoil data, and neither slow a task nor end it. */
+const SILENT: (Loss | undefined)[] = ['truncated LOB', 'dropped LOB column', 'validation failure'];
 
 const queries: Partial<Record<SignatureId, TopicName>> = {
   'source-binlog-purged': 'log',
@@ -48,7 +54,7 @@ const queries: Partial<Record<SignatureId, TopicName>> = {
   'validation-mismatch': 'validation',
 };
 
-function fixFor(id: SignatureId, { setting }: Case, { lobBytes = 0, component }: Partial<Sighting>): Fix | undefined {
+function fixFor(id: SignatureId, { setting }: Case, { lobBytes = 0, component }: Sighting): Fix | undefined {
   // The largest value that was cut is only the largest so far.
   const lobKb = Math.min(MOST_LOB_KB, 2 ** Math.ceil(Math.log2((lobBytes * 1.25) / KB)));
   const fixes: Partial<Record<SignatureId, Fix | false>> = {
@@ -76,82 +82,94 @@ function fixFor(id: SignatureId, { setting }: Case, { lobBytes = 0, component }:
 interface Sighting {
   signature: Signature;
   evidence: string[];
-  at: number;
-  /** It belongs to this run of the task, or what it lost is still lost. */
-  stands: boolean;
+  firstAt: number;
+  lastAt: number;
   lobBytes?: number;
   component?: string;
 }
 
-function sightings({ snapshot: { logs, history, connections, at }, task }: Case): Sighting[] {
-  const remembered = history.value?.watched?.log?.findings.filter(({ id }) => signatureById(id)?.loss) ?? [];
-  const inLog = [...(logs.value?.findings ?? []), ...remembered].flatMap((finding): Sighting[] => {
+/** What belongs to this run of the task, and what was lost and has not been loaded again. */
+function inLog({ snapshot: { logs, history, tables, at }, task }: Case): Sighting[] {
+  const scanned = logs.value?.findings ?? [];
+  const since = (task.load?.errored ? task.freshStartedAt : task.startedAt) ?? 0;
+  return [
+    ...unrepaired([...scanned, ...(history.value?.watched?.log?.findings ?? [])], task, tables.value),
+    ...scanned.filter(({ id, lastAt }) => !signatureById(id)?.loss && lastAt >= since),
+  ].flatMap((finding) => {
     const signature = signatureById(finding.id);
-    if (!signature) return [];
-    const since = signature.loss || task.load?.errored ? task.freshStartedAt : task.startedAt;
     const evidence = present([
       `The log says: ${finding.sample}`,
-      finding.tables && `Tables: ${some(finding.tables)}.`,
+      finding.tables?.length && `Tables: ${some(finding.tables)}.`,
       finding.lobBytes && `The largest value was ${size(finding.lobBytes)}.`,
       loggedInWords(finding, at),
     ]);
-    return [
-      {
-        signature,
-        evidence,
-        at: finding.firstAt,
-        stands: finding.lastAt >= (since ?? 0),
-        lobBytes: finding.lobBytes,
-        component: finding.component,
-      },
-    ];
+    return signature ? [{ ...finding, signature, evidence }] : [];
   });
-  const said: [string, string | undefined, boolean][] = [
-    ['DMS says', task.failure, phase(task) === 'failed'],
-    ...sides.map((side): [string, string | undefined, boolean] => {
+}
+
+function inMessages({ snapshot: { connections, at }, task }: Case): Sighting[] {
+  const said = [
+    { who: 'DMS', text: phase(task) === 'failed' && task.failure },
+    ...sides.map((side) => {
       const { status, failure } = connections.value?.[side] ?? {};
-      return [`The ${side}'s connection test says`, failure, status === 'failed' && !isRunning(task)];
+      return { who: `The ${side}'s connection test`, text: status === 'failed' && !isRunning(task) && failure };
     }),
   ];
-  const inMessages = said.flatMap(([who, text, stands]): Sighting[] => {
-    const signature = stands ? signatureOf(text ?? '') : undefined;
-    return signature ? [{ signature, evidence: [`${who}: ${text}`], at, stands }] : [];
+  return said.flatMap(({ who, text }) => {
+    const signature = text && signatureOf(text);
+    return signature ? [{ signature, evidence: [`${who} says: ${text}`], firstAt: at, lastAt: at }] : [];
   });
-  const all = [...inLog, ...inMessages].filter(({ stands }) => stands).sort((a, b) => a.at - b.at);
-  return all.filter(({ signature }, index) => all.findIndex((other) => other.signature === signature) === index);
+}
+
+/** One for each signature, in the order of their first lines. */
+function sightings(facts: Case): Sighting[] {
+  const all = [...inLog(facts), ...inMessages(facts)].sort((a, b) => a.firstAt - b.firstAt);
+  const isNotPurged = all.some(({ signature }) => NOT_PURGED.includes(signature.id));
+  const isPurged = ({ evidence }: Sighting) => !isNotPurged || /could not find first log/i.test(evidence.join());
+  const kept = all.filter((each) => each.signature.id !== 'source-binlog-purged' || isPurged(each));
+  return [...new Set(kept.map(({ signature }) => signature))].flatMap((signature) => {
+    const [first, ...more] = kept.filter((each) => each.signature === signature);
+    return first ? [{ ...first, lastAt: Math.max(first.lastAt, ...more.map(({ lastAt }) => lastAt)) }] : [];
+  });
 }
 
 /** A cause is as grave as the worst thing that it may have led to. */
-function severityOf({ id }: Signature, { task, lag, target }: Case, hasLostData: boolean): Severity {
-  if (id === 'changes-had-no-effect') return target.engine === 'mysql' ? 'info' : 'warning';
-  return hasLostData || phase(task) === 'failed' || task.load?.errored || neverRan(task)
-    ? 'critical'
-    : (lag?.severity ?? 'warning');
+function severityOf(
+  { signature, lastAt }: Sighting,
+  { task, lag, target, lastRan }: Case,
+  hasLostData: boolean,
+): Severity {
+  if (signature.id === 'changes-had-no-effect') return target.engine === 'mysql' ? 'info' : 'warning';
+  if (hasLostData || phase(task) === 'failed' || task.load?.errored || neverRan(task)) return 'critical';
+  return signature.passing && lastAt < lastRan - RECENT ? 'info' : (lag?.severity ?? 'warning');
 }
 
 function verdicts(facts: Case, role: Signature['role']): Verdict[] {
   const all = sightings(facts);
-  const lostAt = all
-    .filter(({ signature }) => signature.loss && signature.id !== 'changes-had-no-effect')
-    .map(({ at }) => at);
+  const failed = phase(facts.task) === 'failed';
+  const losses = all.filter(({ signature }) => signature.loss && signature.id !== 'changes-had-no-effect');
   return all
     .filter(({ signature }) => signature.role === role && !WEIGHED.includes(signature.id))
-    .filter(({ signature }) => !RESTATED.includes(signature.id) || phase(facts.task) !== 'failed')
+    .filter(({ signature }) => !RESTATED.includes(signature.id) || !failed)
     .filter(({ signature }) => signature.id !== 'table-suspended' || !facts.task.load?.errored)
-    .map(({ signature, evidence, at, ...details }) => ({
-      id: signature.id,
-      severity: severityOf(
-        signature,
-        facts,
-        lostAt.some((time) => Math.abs(time - at) <= MINUTE),
-      ),
-      confidence: 'certain',
-      title: signature.meaning,
-      evidence,
-      advice: signature.advice,
-      query: queries[signature.id],
-      fix: fixFor(signature.id, facts, details),
-    }));
+    .map((sighting) => {
+      const { signature, evidence, firstAt, lastAt } = sighting;
+      const isSilent = SILENT.includes(signature.loss);
+      const hasLostData = losses.some((loss) => Math.abs(loss.firstAt - firstAt) <= MINUTE);
+      return {
+        id: signature.id,
+        severity: severityOf(sighting, facts, hasLostData),
+        confidence: 'certain',
+        // What ended a task was logged shortly before its end.
+        secondary: failed && (isSilent || lastAt < facts.lastRan - RECENT),
+        explains: isSilent ? ['target-load-rejected', 'validation-failed'] : undefined,
+        title: signature.meaning,
+        evidence,
+        advice: signature.advice,
+        query: queries[signature.id],
+        fix: fixFor(signature.id, facts, sighting),
+      };
+    });
 }
 
 const AFTERMATH = ['task-failed', 'tables-errored', 'out-of-memory', 'task-restarting', ...ANY_SLOWNESS];

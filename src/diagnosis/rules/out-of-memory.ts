@@ -7,7 +7,7 @@ import { seen } from '../words.ts';
 export const outOfMemory: Rule = {
   id: 'out-of-memory',
   about: 'The failure message, the stop reason or the log says that memory ran out.',
-  explains: ['task-failed', 'task-restarting'],
+  explains: ['task-failed'],
   check({ task, logged, level, instance }) {
     const failed = phase(task) === 'failed';
     const isSaid =

@@ -10,10 +10,10 @@ const hints: Record<string, string> = {
   oracle:
     'Compare the redo for each hour with a normal day, and check the bandwidth to the source. Keep supplemental logging to the columns needed.',
   mysql:
-    'Look for a burst of binlog or one huge commit. From MySQL 5.7.2, more tasks can share the work; before it, fewer are faster. EventsPollInterval matters only when the source is idle.',
+    'Look for a burst of binlog, or one huge commit in the slow log. From MySQL 5.7.2, more tasks can share the work; before it, fewer are faster. EventsPollInterval matters only when the source is idle.',
   postgres: "Look for a long transaction, subtransactions or a huge delete, and whether the slot's restart_lsn moves.",
   sqlserver:
-    "Look for index rebuilds and other jobs that swell the log, and run them off-peak, or offline under BULK_LOGGED. On RDS, size the capture job's maxtrans and maxscans for a day's changes. With Always On, connect to the listener, with MultiSubnetFailover across subnets.",
+    'Match the spikes ("Throughput Monitoring" in the task log) to index rebuilds and other jobs that swell the log, and run them off-peak, or offline under BULK_LOGGED. On RDS, size the capture job\'s maxtrans and maxscans for a day\'s changes, on both nodes of a Multi-AZ pair. With Always On, connect to the listener, with MultiSubnetFailover across subnets.',
   mongodb: OPLOG,
   documentdb: OPLOG,
 };

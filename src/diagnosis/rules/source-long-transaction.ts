@@ -28,6 +28,8 @@ export const sourceLongTransaction: Rule = {
           held >= MANY_HELD && `It holds ${count(held)} changes that the source has not committed.`,
           isFrozen && 'No committed change has been read for minutes.',
         ],
+        confirm:
+          'Look for it on the source. With SOURCE_CAPTURE at debug level, the log shows whether DMS still reads.',
         query: 'transactions',
         advice:
           'Let it commit, or end it. Have batch jobs commit more often. Do not restart the task: it would read the transaction again.',

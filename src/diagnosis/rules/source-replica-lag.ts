@@ -9,8 +9,9 @@ export const sourceReplicaLag: Rule = {
   about: 'The source is an RDS replica that is a minute or more behind its primary, or has stopped following it.',
   check({ source: { database, level, engine }, task }) {
     const behind = level('replicaLag') ?? level('binlogReplicaLag');
-    if (!database?.replica || behind === undefined || (behind >= 0 && behind < NOTICEABLE_LAG_SECONDS))
-      return undefined;
+    if (!database || behind === undefined) return undefined;
+    // RDS does not call a follower of an outside server a replica, and yet reports its lag.
+    if (behind < 0 ? !database.replica : behind < NOTICEABLE_LAG_SECONDS) return undefined;
     // A PostgreSQL replica of an idle primary reports up to five minutes.
     if (engine === 'postgres' && behind >= 0 && behind <= 300) return undefined;
     return {
@@ -21,7 +22,7 @@ export const sourceReplicaLag: Rule = {
       query: 'replica',
       advice:
         engine === 'mysql'
-          ? 'Keep heavy queries off the replica, and let it apply in parallel: LOGICAL_CLOCK, 4 workers or more, commit order preserved.'
+          ? 'Keep heavy queries off the replica, and let it apply in parallel: LOGICAL_CLOCK, 4 workers or more, commit order preserved, READ-COMMITTED. Then restart it.'
           : 'Keep heavy queries off the replica, or read from the primary.',
     };
   },

@@ -1,10 +1,7 @@
 import { fullName, inState } from '../../dms/tables.ts';
-import { isRunning } from '../../dms/task.ts';
+import { hasLoad, isRunning } from '../../dms/task.ts';
 import { count, plural, some } from '../../dms/units.ts';
 import type { Rule } from '../rule.ts';
-
-/** ReloadTables takes no more at once. */
-const MOST_RELOADS = 10;
 
 export const tablesErrored: Rule = {
   id: 'tables-errored',
@@ -12,8 +9,7 @@ export const tablesErrored: Rule = {
   check({ task, snapshot: { tables } }) {
     const names = inState(tables.value ?? [], 'errored').map(fullName);
     const errored = Math.max(names.length, task.load?.errored ?? 0);
-    const canReload =
-      isRunning(task) && task.migrationType !== 'cdc' && names.length > 0 && names.length <= MOST_RELOADS;
+    const canReload = isRunning(task) && hasLoad(task) && names.length > 0;
     return (
       errored > 0 && {
         severity: 'critical',
@@ -24,10 +20,10 @@ export const tablesErrored: Rule = {
         ],
         advice:
           'Lag does not count them, and a resume does not retry them. Mend the error in the log, then reload them.',
-        fix: canReload ? { label: `Reload ${plural(errored, 'table')}`, verb: 'reload', tables: names } : undefined,
+        fix: canReload ? { label: `Reload ${plural(errored, 'table')}`, verb: 'reload' } : undefined,
       }
     );
   },
-  clears: ({ snapshot: { tables } }) =>
-    tables.value?.length && `Errored tables: none of ${count(tables.value.length)}.`,
+  clears: ({ snapshot: { tables }, everyTable }) =>
+    everyTable && tables.value?.length && `Errored tables: none of ${count(tables.value.length)}.`,
 };

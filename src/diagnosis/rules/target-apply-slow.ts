@@ -27,6 +27,7 @@ export const targetApplySlow: Rule = {
     return {
       severity: lag?.severity ?? 'warning',
       confidence: 'certain',
+      secondary: lag?.sides[0] === 'source',
       title: 'Target side: changes are applied more slowly than they arrive',
       evidence: [
         lag?.evidence,
@@ -46,6 +47,7 @@ export const targetApplySlow: Rule = {
   },
   clears: ({ lag }) =>
     lag?.source &&
+    lag.target !== lag.source &&
     !lag.sides.includes('target') &&
     `The target: it adds only ${seconds(Math.max(0, lag.target.value - lag.source.value))} to the lag.`,
 };

@@ -1,3 +1,4 @@
+import { TREND_WINDOW } from '../../dms/thresholds.ts';
 import { type Rule, TARGET_LAG } from '../rule.ts';
 import { seen } from '../words.ts';
 
@@ -5,9 +6,10 @@ export const targetBlocked: Rule = {
   id: 'target-blocked',
   about: 'The target is behind, changes are waiting, and none is applied.',
   explains: ['out-of-memory', 'instance-memory-low', 'task-crashed', 'task-failed', ...TARGET_LAG],
-  check({ target: { behind }, level, series }) {
+  check({ target: { behind }, level, series, task, snapshot }) {
     // A batch is counted when it commits, so a working target shows zeros between batches.
     const isStill =
+      snapshot.at - (task.startedAt ?? 0) >= TREND_WINDOW &&
       level('applyRate') === 0 &&
       series('applyRate')
         .slice(-5)

@@ -13,7 +13,7 @@ export const targetIndexMissing: Rule = {
   about:
     'A relational target is behind and applies under 100 rows a second, and a tenth or more of the changes are updates or deletes.',
   explains: ['target-database-saturated', 'out-of-memory', ...TARGET_LAG],
-  check({ target, level, snapshot: { tables } }) {
+  check({ target, level, everyTable, snapshot: { tables } }) {
     const rate = level('applyRate');
     if (
       !target.behind ||
@@ -25,12 +25,12 @@ export const targetIndexMissing: Rule = {
     const all = tables.value ?? [];
     const rewritten = all.filter(({ rewrites }) => rewrites).sort((a, b) => (b.rewrites ?? 0) - (a.rewrites ?? 0));
     const share = sum(rewritten.map(({ rewrites = 0 }) => rewrites)) / sum(all.map(({ changes }) => changes));
-    if (tables.value && !(share >= LEAST_REWRITE_SHARE)) return undefined;
-    return suspect(target.behind, tables.value ? 'likely' : 'possible', {
+    if (everyTable && !(share >= LEAST_REWRITE_SHARE)) return undefined;
+    return suspect(target.behind, everyTable ? 'likely' : 'possible', {
       title: 'Target side: updates seem to scan a table for lack of an index',
       evidence: [
         `Each change takes about ${count(SECOND / rate)} ms; with an index it takes one or two.`,
-        tables.value &&
+        everyTable &&
           `${percent(share)} of changes are updates or deletes, most on ${some(rewritten.map(fullName), 3)}.`,
         seen(target.level('databaseCpu'), (cpu) => `The target's CPU is at ${cpu}%.`),
       ],

@@ -5,7 +5,9 @@ export const mysql: Queries = {
   transactions: () => `
 -- The binlog shows none of these until it commits.
 SELECT trx_mysql_thread_id AS connection_id, TIMESTAMPDIFF(SECOND, trx_started, NOW()) AS open_seconds, trx_rows_modified
-FROM information_schema.innodb_trx ORDER BY trx_started LIMIT 20;`,
+FROM information_schema.innodb_trx ORDER BY trx_started LIMIT 20;
+SELECT id, user, time AS seconds, state FROM information_schema.processlist
+WHERE command NOT IN ('Sleep', 'Daemon') ORDER BY time DESC LIMIT 20;`,
   log: () => `
 -- Run it twice, and compare the sizes. On RDS, mysql.rds_show_configuration gives the retention.
 SHOW BINARY LOGS;

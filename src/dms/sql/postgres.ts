@@ -14,9 +14,11 @@ SELECT gid, now() - prepared AS open_for FROM pg_prepared_xacts ORDER BY prepare
   log: () => `
 -- Run it twice: restart_lsn should move.
 SELECT slot_name, plugin, active, restart_lsn,
-  pg_size_pretty(pg_wal_lsn_diff(pg_current_wal_lsn(), restart_lsn)) AS wal_held,
-  pg_size_pretty(pg_wal_lsn_diff(pg_current_wal_lsn(), confirmed_flush_lsn)) AS unread
-FROM pg_replication_slots ORDER BY restart_lsn;
+  pg_size_pretty(pg_wal_lsn_diff(head, restart_lsn)) AS wal_held,
+  pg_size_pretty(pg_wal_lsn_diff(head, confirmed_flush_lsn)) AS unread
+FROM pg_replication_slots,
+  (SELECT CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() ELSE pg_current_wal_lsn() END AS head) wal
+ORDER BY restart_lsn;
 SELECT name, setting, unit FROM pg_settings
 WHERE name IN ('logical_decoding_work_mem', 'work_mem', 'max_slot_wal_keep_size');`,
   prerequisites: () => `

@@ -12,7 +12,7 @@ const byDialect: Record<Dialect, Queries> = { postgres, redshift, mysql, oracle,
 
 /** Where a task's tables are on one side. */
 export interface Scope {
-  /** Names or `%` patterns. With none, every schema but the system's. */
+  /** Names or `%` patterns. With none or very many, every schema but the system's. */
   schemas: string[];
   /** The ControlSchema setting. */
   controlSchema?: string;
@@ -20,13 +20,16 @@ export interface Scope {
 
 const SYSTEM_SCHEMAS = ['information_schema', 'pg_catalog', 'pg_toast', 'mysql', 'performance_schema', 'sys', 'system'];
 
+/** A query that named more would not fit a message. */
+const MOST_SCHEMAS = 20;
+
 /** Letter case is ignored, because a migration so often changes it. */
 function subject(dialect: Dialect, { schemas, controlSchema }: Scope): Subject {
   const text = (name: string) => literal(dialect, name);
   const control = controlSchema || (dialect === 'mysql' ? 'awsdms_control' : undefined);
   return {
     inScope(column) {
-      if (schemas.length === 0 || schemas.includes('%'))
+      if (schemas.length === 0 || schemas.length > MOST_SCHEMAS || schemas.includes('%'))
         return `LOWER(${column}) NOT IN (${SYSTEM_SCHEMAS.map(text).join(', ')})`;
       const tests = schemas.map((name) => `LOWER(${column}) ${name.includes('%') ? 'LIKE' : '='} LOWER(${text(name)})`);
       return tests.length > 1 ? `(${tests.join(' OR ')})` : tests.join('');
