@@ -1,6 +1,6 @@
 import { type Migration, type OwnedTask, ownedBy } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
-import { accountKey, type Task } from '../src/dms/task.ts';
+import { type Account, accountKey, arnParts, type Task } from '../src/dms/task.ts';
 import { some } from '../src/dms/units.ts';
 import { messageOf } from '../src/ports.ts';
 import type { Run } from '../src/runs/run.ts';
@@ -22,6 +22,12 @@ export async function requireOperator({ chat, request }: ChannelContext, migrati
   );
 }
 
+/** False where the config alone rules it out, so that trouble in another account cannot hold up a change here. */
+function mayReach({ region, role }: Account, task: Task): boolean {
+  const place = arnParts(task.arn);
+  return (!region || region === place.region) && (!role || arnParts(role).accountId === place.accountId);
+}
+
 /** Two migrations can reach one account by different roles, so a rival claim is settled by ARN. */
 export async function requireSoleOwner(
   { dms, migrations }: ChannelContext,
@@ -29,7 +35,7 @@ export async function requireSoleOwner(
   tasks: Task[],
 ): Promise<void> {
   for (const rival of migrations.filter((other) => other !== migration)) {
-    const claimed = tasks.filter(ownedBy(rival));
+    const claimed = tasks.filter(ownedBy(rival)).filter((task) => mayReach(rival.account, task));
     if (claimed.length === 0) continue;
     const sameAccount = accountKey(rival.account) === accountKey(migration.account);
     const theirs = sameAccount ? claimed : (await dms.listTasks(rival.account)).tasks;

@@ -86,6 +86,7 @@ function report(checks: Check[]): Reply {
   const entries = (shown: Check[]) =>
     list(...shown.map(({ result, title, mend }) => ({ tone: tones[result], title, lines: present([mend]) })));
   const [worst] = having('fail', 'warn');
+  const code = checks.flatMap(({ commands = [] }) => commands).join('\n');
   const unchecked = having('unknown').length > 0 ? `; ${having('unknown').length} could not be checked` : '';
   return {
     data: { checks },
@@ -94,6 +95,7 @@ function report(checks: Check[]): Reply {
       tones[worst?.result ?? 'pass'],
       `${worst ? `${plural(having('fail', 'warn').length, 'thing')} to mend in dmsbot's set-up` : 'dmsbot is set up well'}${unchecked}`,
       entries(having('fail', 'warn', 'unknown')),
+      code && thread(view('info', 'Commands to run', { kind: 'code', code })),
       having('pass').length > 0 &&
         thread(view('good', `${plural(having('pass').length, 'check')} passed`, entries(having('pass')))),
     ),

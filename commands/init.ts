@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
 import { unseen } from '../src/dms/snapshot.ts';
 import { plural, some } from '../src/dms/units.ts';
+import { NO_CHANNEL } from '../src/setup/config-warnings.ts';
 import { cannotSee, text, view } from '../src/view/view.ts';
 import { terminalCommand } from './command.ts';
 
@@ -13,7 +14,7 @@ export const init = terminalCommand({
   who: 'anyone',
   args: z.tuple([]),
   options: { channel: { type: 'string' } },
-  async run(_, { dms, createConfig }, { channel = 'C0000000000' }) {
+  async run(_, { dms, createConfig }, { channel = NO_CHANNEL }) {
     const { tasks, unknown } = await dms.listTasks({});
     if (tasks.length === 0)
       throw new Refusal('There are no DMS tasks in this account and region. Check AWS_PROFILE and AWS_REGION.');

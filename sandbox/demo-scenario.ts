@@ -8,16 +8,27 @@ export const users = [
   { id: 'U0VIEWER', name: 'viewer' },
 ];
 
-export const suggestions = [
-  'status',
-  'why is it slow?',
-  'start billing-1 two-stop',
-  'plan catalog-1',
-  'tables catalog-1',
-  'settings orders-2',
-  'stop catalog-1',
-  'ready payments',
-  'help',
+export const tour = [
+  {
+    title: 'Mend a slow task',
+    story: 'orders-2 is falling behind. Click Why? on its alert, take the fix and approve it. Then watch the lag fall.',
+    commands: ['why is it slow?', 'status orders-2'],
+  },
+  {
+    title: 'Start a load safely',
+    story: 'The preview says what would be erased. It takes a second person, so switch to operator-2 at the top.',
+    commands: ['start billing-1 two-stop'],
+  },
+  {
+    title: 'Cut over',
+    story: 'Get a GO or a NO-GO, and click through the runbook.',
+    commands: ['ready payments', 'ready orders'],
+  },
+  {
+    title: 'Look around',
+    story: 'This is the real bot, on a simulated AWS and Slack. Nothing here can do harm.',
+    commands: ['status', 'why catalog-1', 'stop catalog-1', 'help'],
+  },
 ];
 
 // The clock runs fast, so a preview is given hours where a real one has minutes.
@@ -29,7 +40,7 @@ migrations:
   orders: { tasks: ["orders-*"], ${shared}, twoPerson: false }
   billing: { tasks: ["billing-*"], ${shared} }
   catalog: { tasks: ["catalog-*", "events-*"], ${shared} }
-  payments: { tasks: ["payments-*"], ${shared}, cutover: { abortAfter: 12h } }
+  payments: { tasks: ["payments-*"], reverse: [payments-back], ${shared}, cutover: { abortAfter: 12h } }
 `;
 
 /** Lays out the fleet. The function that it gives starts the trouble: a batch job that outruns the target. */
@@ -67,9 +78,9 @@ export function populate(world: World): () => void {
     ...between('catalog', 'postgres', 'aurora-postgresql'),
     tables: tables('shop', {
       price_history: 60_000_000,
-      products: 2_000_000,
+      products: 1_800_000,
       images: 1_500_000,
-      reviews: 2_500_000,
+      reviews: 1_200_000,
       brands: 9000,
     }),
   });

@@ -5,7 +5,7 @@ import { serve } from '../handlers/serve.ts';
 import { realSystem } from '../handlers/system.ts';
 import { fastClock, MINUTE } from './clocks.ts';
 import { populateCutover } from './demo-cutover.ts';
-import { CHANNEL, config, populate, suggestions, users } from './demo-scenario.ts';
+import { CHANNEL, config, populate, tour, users } from './demo-scenario.ts';
 import { type HttpReply, json, loopback } from './http.ts';
 import type { PageState } from './page/state.ts';
 import { startSandbox } from './sandbox.ts';
@@ -75,7 +75,7 @@ export async function startDemo(port: number): Promise<{ url: string; close(): P
         now: clock.now(),
         speed: clock.speed(),
         users,
-        suggestions,
+        tour,
         messages: slack.messages,
         modals: slack.modals,
       };

@@ -124,7 +124,25 @@ function Dialog({ modal: { id, view }, session: { state, act } }: { modal: Modal
   );
 }
 
-function Composer({ session: { state, user, act } }: { session: Session }) {
+function Tour({ session: { state, user, act } }: { session: Session }) {
+  return (
+    <nav className="tour">
+      {state.tour.map(({ title, story, commands }) => (
+        <section key={title}>
+          <h2>{title}</h2>
+          <p>{story}</p>
+          {commands.map((text) => (
+            <button type="button" key={text} onClick={() => act({ do: 'type', user, text })}>
+              /dms {text}
+            </button>
+          ))}
+        </section>
+      ))}
+    </nav>
+  );
+}
+
+function Composer({ session: { user, act } }: { session: Session }) {
   const [text, setText] = useState('');
   const send = (event: FormEvent) => {
     event.preventDefault();
@@ -133,13 +151,6 @@ function Composer({ session: { state, user, act } }: { session: Session }) {
   };
   return (
     <form className="composer" onSubmit={send}>
-      <div className="chips">
-        {state.suggestions.map((suggestion) => (
-          <button type="button" key={suggestion} onClick={() => act({ do: 'type', user, text: suggestion })}>
-            /dms {suggestion}
-          </button>
-        ))}
-      </div>
       <input
         aria-label="Command"
         placeholder="Type /dms status"
@@ -198,6 +209,7 @@ function Page() {
           ))}
         </div>
       </main>
+      <Tour session={session} />
       <Composer session={session} />
       {modal && <Dialog modal={modal} session={session} />}
     </>

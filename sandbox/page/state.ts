@@ -5,7 +5,7 @@ export interface PageState {
   now: number;
   speed: number;
   users: { id: string; name: string }[];
-  suggestions: string[];
+  tour: { title: string; story: string; commands: string[] }[];
   messages: Message[];
   modals: Modal[];
 }

@@ -73,7 +73,9 @@ const schema = section({
 
 export function parseConfig(text: string, file: string): Config {
   const lineCounter = new LineCounter();
-  const document = parseDocument(text, { merge: true, lineCounter });
+  // Text copied from Slack or a web page has no-break spaces, which look like indentation and are not.
+  const plain = text.replaceAll('\u00a0', ' ').replace(/\r\n?/g, '\n');
+  const document = parseDocument(plain, { merge: true, lineCounter });
   const [syntax] = document.errors;
   if (syntax) throw new Refusal(`${file} is not valid YAML: ${syntax.message}`);
   const atLine = ({ range }: Node) => (range ? ` (line ${lineCounter.linePos(range[0]).line})` : '');

@@ -100,7 +100,11 @@ export async function tagChecks(aws: AwsInspector, account: Account, owned: Requ
     unless(id, names, `All that operators may change has the tag \`${WRITE_TAG}\``, {
       result: 'warn',
       title: `Without the tag \`${WRITE_TAG}\`, the deployed roles cannot change ${some(names)}`,
-      mend: `For each: \`aws dms add-tags-to-resource --tags Key=${WRITE_TAG},Value=yes --resource-arn ${untagged[0]?.[0]}\``,
+      mend: 'Tag them with the commands below.',
+      commands: untagged.map(
+        ([arn]) =>
+          `aws dms add-tags-to-resource --region ${arnParts(arn).region} --resource-arn ${arn} --tags Key=${WRITE_TAG},Value=yes`,
+      ),
     }),
   ];
 }
@@ -118,12 +122,14 @@ export async function alarmCheck(aws: AwsInspector): Promise<Check> {
       };
     if (topic.subscribers > 0)
       return { id, result: 'pass', title: `The alarm topic has ${plural(topic.subscribers, 'subscriber')}` };
-    const mend = `Run \`aws sns subscribe --topic-arn ${topic.arn} --protocol email --notification-endpoint ADDRESS\`, and confirm the mail.`;
     return {
       id,
       result: 'fail',
       title: 'Nobody would hear if the bot died: its alarm topic has no confirmed subscriber',
-      mend,
+      mend: 'Subscribe an address with the command below, and confirm the mail.',
+      commands: [
+        `aws sns subscribe --region ${arnParts(topic.arn).region} --topic-arn ${topic.arn} --protocol email --notification-endpoint ADDRESS`,
+      ],
     };
   } catch (error) {
     return { id, result: 'unknown', title: `The alarm topic could not be checked: ${messageOf(error)}` };

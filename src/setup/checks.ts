@@ -11,6 +11,8 @@ export interface Check {
   title: string;
   /** How to mend it. */
   mend?: string;
+  /** Shell commands that mend it. */
+  commands?: string[];
 }
 
 /** Passes with `good` when there are no offenders. */

@@ -1,9 +1,18 @@
 import type { Migration } from '../dms/migration.ts';
 
+/** What `init` writes when it is given no channel. */
+export const NO_CHANNEL = 'C0000000000';
+
+const doubts: [applies: (migration: Migration) => boolean, warning: string][] = [
+  [({ channel }) => channel === NO_CHANNEL, '`channel` is still a placeholder, so no alert can arrive.'],
+  [
+    ({ twoPerson, operators }) => twoPerson && new Set(operators).size === 1 && !operators[0]?.startsWith('S'),
+    'twoPerson is on with a single operator, so no risky change can be approved.',
+  ],
+];
+
 /** What is allowed and probably not meant. */
 export const configWarnings = (migrations: Migration[]): string[] =>
-  migrations
-    .filter(({ twoPerson, operators }) => twoPerson && new Set(operators).size === 1 && !operators[0]?.startsWith('S'))
-    .map(
-      ({ name }) => `migrations.${name}: twoPerson is on with a single operator, so no risky change can be approved.`,
-    );
+  migrations.flatMap((migration) =>
+    doubts.flatMap(([applies, warning]) => (applies(migration) ? `migrations.${migration.name}: ${warning}` : [])),
+  );

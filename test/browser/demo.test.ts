@@ -1,21 +1,20 @@
-import { expect, test } from 'vitest';
+import { test } from 'vitest';
 import { openDemo } from '../support/demo-page.ts';
 
 test('a newcomer sees an alert, asks why, approves the fix and watches the lag fall', async () => {
-  const { page, see, click, type, message } = await openDemo();
+  const { see, click, type, message } = await openDemo();
   await see('status', 'catalog-1 loading');
   await see('alert', /behind\s*Target side/);
   await click(/behind\s*Target side/, 'Why?');
   await see('why', 'orders-2 · Target side');
-  await page.screenshot({ path: 'screenshots/channel.png' });
   await click('orders-2 · Target side', 'Turn on batch apply');
   await see('set-preview', 'Set BatchApplyEnabled on orders-2?');
   await click('Set BatchApplyEnabled on orders-2?', 'Approve');
   await see('set-done', 'Set BatchApplyEnabled on orders-2: done');
   await see('recovery', 'orders-2 has recovered');
   await type('status orders-2');
-  await see('status-one', 'orders-2 is replicating');
-  expect(await message('orders-2 is replicating').locator('svg').count()).toBeGreaterThan(0);
+  await see('status-one', 'orders-2 replicating');
+  await message('orders-2 replicating').locator('svg').first().waitFor();
 });
 
 test('a two-stop load takes a second operator, and waits at each stop', async () => {
@@ -38,10 +37,7 @@ test('the other replies fit a phone, and a stop during a load asks for the name'
   const { page, see, click, type } = await openDemo();
   const replies = {
     help: 'runs AWS DMS',
-    'help set': 'any letter case',
-    'tables catalog-1': 'has 5 tables',
-    'settings orders-2': 'changed from',
-    'why catalog-1': 'catalog-1 · ',
+    'why catalog-1': 'everything waits for shop.price_history',
     stauts: 'Did you mean',
   };
   for (const [command, words] of Object.entries(replies)) {

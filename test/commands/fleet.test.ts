@@ -51,6 +51,21 @@ test('same-named tasks in two accounts never mix, and CloudTrail names who appro
   expect(new Set(reads.map(({ session }) => session))).toEqual(new Set(['dmsbot', undefined]));
 });
 
+test('a rival claim counts only where it can reach the same task', async () => {
+  const rival = (channel, role) => ({ channel, tasks: ['orders-1'], role: `arn:aws:iam::${role}` });
+  const { world, aws, type } = await startBot({
+    migrations: {
+      far: { ...rival('C0FAR', '999999999999:role/a'), tasks: ['*'] },
+      near: rival('C0NEAR', '111122223333:role/b'),
+    },
+  });
+  for (const name of ['orders-1', 'orders-2']) world.addTask({ name });
+  expect(wordsOf(await type('stop orders-1'))).toMatch(/belongs to both orders and near/);
+  aws.faults.push({ on: 'AssumeRole', kind: 'deny' });
+  expect(wordsOf(await type('stop orders-2'))).toMatch(/Stop orders-2\?/);
+  expect(aws.calls.filter(({ account }) => account === '999999999999')).toEqual([]);
+});
+
 test('the read-only switch refuses changes, and stops a preview from before it', async () => {
   const { world, type, click, restart, writes } = await startBot();
   world.addTask({ name: 'orders-1' });

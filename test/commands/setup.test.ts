@@ -32,6 +32,7 @@ test('init loses no task when two migrations would share a name, and says when i
   world.addTask({ name: 'crm', source: world.endpoint('a', 'SOURCE', 'mysql') });
   rmSync(process.env.DMSBOT_CONFIG);
   await terminal('init');
+  expect((await terminal('doctor')).out).toMatch(/crm: `?channel`? is still a placeholder/);
   expect(loadConfig().migrations.map(({ tasks }) => tasks)).toEqual([['crm-*'], ['crm']]);
   rmSync(process.env.DMSBOT_CONFIG);
   aws.faults.push({ on: 'DescribeEndpoints', kind: 'deny' });
@@ -132,12 +133,12 @@ test.for([
 
 test('with endpoint changes on, doctor wants the tag on the endpoints and the instance too', async () => {
   const { world, json } = await healthy(() => startWorld({ migration: { endpointChanges: true } }));
-  const { source, target } = world.tasks[0].is;
+  const { source, target, instance } = world.tasks[0].is;
   resourceTags.set(source, { dmsbot: 'yes' });
   expect((await json('doctor')).checks.filter(({ result }) => result !== 'pass')).toMatchObject([
     {
       title: expect.stringMatching(/change the target endpoint of orders-1,? (and )?the instance of orders-1$/),
-      mend: expect.stringContaining(target.arn),
+      commands: [target, instance].map(({ arn }) => expect.stringContaining(`eu-west-1 --resource-arn ${arn}`)),
     },
   ]);
 });

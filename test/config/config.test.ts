@@ -28,6 +28,11 @@ test('a file saved on Windows, with one value for a list and an empty section, r
   expect(parseConfig(text, 'dmsbot.yml')).toEqual(withKeys());
 });
 
+test('no-break spaces and bare carriage returns read as spaces and line ends', () => {
+  const text = 'migrations:\r\u00a0\u00a0orders:\u00a0{ channel:\u00a0C0123, tasks: orders-* }\r';
+  expect(parseConfig(text, 'dmsbot.yml')).toEqual(withKeys());
+});
+
 test.for([
   ['twoperson: false', /migrations.orders: unknown key `twoperson`. Did you mean `twoPerson`\? \(line 5\)/],
   ['twoPerson: maybe', /migrations.orders.twoPerson: expected true or false/],
