@@ -39,18 +39,28 @@ const labelled = z
   .parse(JSON.parse(readFileSync(file, 'utf8')));
 
 const results = labelled.map(({ id, cause, ...report }) => {
-  const { findings } = diagnose(toSnapshot(reportSchema.parse(report)));
+  const snapshot = toSnapshot(reportSchema.parse(report));
+  const { findings } = diagnose(snapshot);
+  const { task, logs, metrics, tables } = snapshot;
+  const hasSymptom = Boolean(task.failure || logs.value || tables.value || Object.keys(metrics.value ?? {}).length);
   const names = (finding: string) => naming[cause]?.test(finding) ?? finding === cause;
   const first = findings.find(({ severity }) => severity !== 'info')?.id;
   const result = first && names(first) ? 'right' : first && !SYMPTOMS.test(first) ? 'wrong' : 'cannot tell';
-  return { id, cause, first, result, mentioned: findings.some((finding) => names(finding.id)) };
+  return { id, cause, first, result, hasSymptom, mentioned: findings.some((finding) => names(finding.id)) };
 });
 
-for (const { result, id, cause, first } of results)
+for (const { result, id, cause, first } of results.filter((each) => each.hasSymptom && each.result !== 'right'))
   console.log(`${result.padEnd(12)}${id}: labelled ${cause}; first ${first ?? 'nothing'}`);
-console.log(`\nOf ${results.length} model-labelled incidents:`);
-for (const kind of ['right', 'wrong', 'cannot tell'])
-  console.log(`  ${kind}: ${results.filter(({ result }) => result === kind).length}`);
-console.log(
-  `  not right, but named further down or as worth knowing: ${results.filter(({ result, mentioned }) => result !== 'right' && mentioned).length}`,
-);
+
+const row = (among: typeof results) => ({
+  ...Object.fromEntries(
+    ['right', 'wrong', 'cannot tell'].map((kind) => [kind, among.filter(({ result }) => result === kind).length]),
+  ),
+  'not right, but mentioned': among.filter(({ result, mentioned }) => result !== 'right' && mentioned).length,
+});
+console.log(`\n${results.length} model-labelled incidents, which were read while the rules were written:`);
+console.table({
+  all: row(results),
+  'with a failure, log line, table or number': row(results.filter(({ hasSymptom }) => hasSymptom)),
+  'with none': row(results.filter(({ hasSymptom }) => !hasSymptom)),
+});

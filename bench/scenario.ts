@@ -1,7 +1,11 @@
 // One run of the sandbox: a random task, harmless oddities that look like causes, noisy metrics, and the injected causes.
 import { createHash } from 'node:crypto';
 import type { World } from '../sandbox/model/world.ts';
-import { type Cause, causes, RELATIONAL, type Scene, set } from './causes.ts';
+import { type Cause, RELATIONAL, type Scene, set } from './causes/cause.ts';
+import { whileLoading } from './causes/loading.ts';
+import { whileReplicating } from './causes/replicating.ts';
+
+export const causes = [...whileReplicating, ...whileLoading];
 
 export const TASK = 'orders-1';
 

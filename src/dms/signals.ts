@@ -82,7 +82,10 @@ export interface TimeLeft {
 }
 
 /** How long the task can stay stopped and still resume: each limit that is known, soonest first, and what is not. */
-export function timeLeft(snapshot: Snapshot, logRetention?: number): { limits: TimeLeft[]; unknown?: string } {
+export function timeLeft(
+  snapshot: Snapshot,
+  logRetention?: number,
+): { limits: TimeLeft[]; unknown?: string; atMost?: number } {
   const { task, at } = snapshot;
   const stoppedFor = isRunning(task) ? 0 : at - (task.stoppedAt ?? at);
   const limits = task.serverless
@@ -93,16 +96,17 @@ export function timeLeft(snapshot: Snapshot, logRetention?: number): { limits: T
 
   const sourceLag = isRunning(task) ? lag(snapshot).source : snapshot.metrics.value?.sourceLag?.at(-1);
   if (!sourceLag) {
-    return { limits, unknown: `source lag is not known; it is ${duration(logRetention - stoppedFor)} at most` };
+    const atMost = logRetention - stoppedFor;
+    return { limits, atMost, unknown: `source lag is not known; it is ${duration(atMost)} at most` };
   }
   const logs = { ms: logRetention - sourceLag.value * SECOND - stoppedFor, until: 'the source drops changes it needs' };
   return { limits: [...limits, logs].sort((a, b) => a.ms - b.ms) };
 }
 
 export function timeLeftInWords(snapshot: Snapshot, logRetention?: number): string {
-  const { limits, unknown } = timeLeft(snapshot, logRetention);
+  const { limits, unknown, atMost = Infinity } = timeLeft(snapshot, logRetention);
   const [first] = limits;
-  if (!first) return unknown ? `unknown: ${unknown}` : 'no limit';
+  if (!first || first.ms > atMost) return unknown ? `unknown: ${unknown}` : 'no limit';
   const known = first.ms > 0 ? `${duration(first.ms)}, then ${first.until}` : `none; by now ${first.until}`;
   return unknown ? `${known}. It may be less: ${unknown}` : known;
 }

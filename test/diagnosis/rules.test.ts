@@ -2,8 +2,9 @@ import { expect, test } from 'vitest';
 import { diagnose } from '../../src/diagnosis/diagnose.ts';
 import { rules } from '../../src/diagnosis/rules.ts';
 import { signatures } from '../../src/dms/log-signatures.ts';
+import { timeLeftInWords } from '../../src/dms/signals.ts';
 import { allParts } from '../../src/dms/snapshot.ts';
-import { GB, MB } from '../../src/dms/units.ts';
+import { DAY, GB, MB } from '../../src/dms/units.ts';
 import {
   ago,
   failed,
@@ -270,6 +271,12 @@ test('the outlook is a time, or says that there is none', () => {
   expect(diagnose(snapshotWith(targetLag)).outlook).toMatch(/will not catch up/);
   expect(diagnose(snapshotWith(slowLoad)).outlook).toMatch(/About 2h 40m/);
   expect(diagnose(snapshotWith(slowLoad, task({ loadStartedAt: ago(800) }))).outlook).toBeUndefined();
+});
+
+test('a limit that is known to be too long does not lead the time left', () => {
+  const blind = snapshotWith(task({ serverless: true }), without('metrics'));
+  expect(timeLeftInWords(blind, DAY)).toBe('unknown: source lag is not known; it is 1d at most');
+  expect(timeLeftInWords(blind, 5 * DAY)).toMatch(/^2d, then Serverless/);
 });
 
 test('what was not seen is not ruled out', () => {

@@ -1,8 +1,9 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { causes } from '../../bench/causes.ts';
-import { play, randomness, TASK } from '../../bench/scenario.ts';
+import { causes, play, randomness, TASK } from '../../bench/scenario.ts';
+import { inWaves } from '../../bench/waves.ts';
+import { why } from '../../commands/why.ts';
 import { assessmentRuns } from '../../sandbox/aws/assessments.ts';
 import { connectionTests } from '../../sandbox/aws/connections.ts';
 import { clientPool } from '../../src/aws/clients.ts';
@@ -198,6 +199,15 @@ test('checking a fleet reads each neighbour once, not once for each task', async
   for (let n = 0; n < 12; n++) world.addTask({ name: `orders-${n}` });
   await json('check');
   expect(aws.calls.filter(({ action }) => action === 'dms:DescribeTableStatistics')).toHaveLength(24);
+});
+
+test.for([false, true])('why is three round trips deep (Serverless: %s)', async (serverless) => {
+  const { world, clock, skip } = await startWorld();
+  world.addTask({ name: 'orders-1', serverless, target: world.rdsEndpoint('new', 'TARGET', 'postgres') });
+  skip(3);
+  const { waves, reply } = await inWaves(clock)(why);
+  expect(waves).toHaveLength(3);
+  expect(reply.data.ruledOut.join()).toMatch(/Errors: none.*target database: CPU/);
 });
 
 test('a call that does not answer in time costs only its part', async () => {

@@ -1,57 +1,4 @@
-// Troubles to inject into the sandbox. Each changes the world, never what DMS reports: the symptoms follow from the model.
-
-import type { Table } from '../sandbox/model/resources.ts';
-import { type Json, merged } from '../sandbox/model/settings.ts';
-import type { Task } from '../sandbox/model/task.ts';
-import type { World } from '../sandbox/model/world.ts';
-
-export interface Scene {
-  world: World;
-  task: Task;
-  now: number;
-  /** A random number in a range. */
-  between(low: number, high: number): number;
-  skip(minutes: number): void;
-}
-
-export interface Cause {
-  /** The finding that names it. */
-  id: string;
-  stage: 'loading' | 'replicating';
-  /** The engines on which it can happen, where not on all. */
-  sources?: string[];
-  targets?: string[];
-  /** The side that must be an RDS instance. */
-  rds?: 'source' | 'target';
-  /** Two causes that change the same thing would undo each other, and are not injected together. */
-  changes: string;
-  inject(scene: Scene): void;
-}
-
-export const RELATIONAL = ['mysql', 'postgres', 'oracle', 'aurora', 'aurora-postgresql'];
-const STREAMS = ['kinesis', 'kafka'];
-
-export function set({ is }: Task, section: string, values: Json): void {
-  is.settings = merged(is.settings, { [section]: values });
-}
-
-const everyTable = ({ is }: Task, details: Partial<Table>) => {
-  for (const table of is.tables) Object.assign(table, details);
-};
-
-function addTables({ is: { tables } }: Task, count: number, rows: number): void {
-  const [{ schema = '' } = {}] = tables;
-  for (let n = 0; n < count; n++)
-    tables.push({
-      schema,
-      name: `more_${tables.length}`,
-      rows,
-      state: 'Before load',
-      loadedRows: 0,
-      changes: 0,
-      loads: 0,
-    });
-}
+import { at, type Cause, everyTable, RELATIONAL, relational, type Scene, STREAMS, set } from './cause.ts';
 
 /** The task's usual work now takes this share of what one side can do. Trouble that slows that side then shows. */
 function busy({ task: { is }, between }: Scene, side: 'apply' | 'capture'): void {
@@ -70,27 +17,9 @@ const fails =
     task.halt('FATAL_ERROR', now, 'Last Error Stream Component Fatal error. Stop Reason FATAL_ERROR Error Level FATAL');
   };
 
-const tableFails =
-  (line: string) =>
-  ({ task }: Scene) => {
-    addTables(task, 1, 50_000);
-    Object.assign(task.is.tables.at(-1) ?? {}, { fails: line });
-  };
+const cdc = at('replicating');
 
-type Where = Pick<Cause, 'sources' | 'targets' | 'rds'>;
-const at =
-  (stage: Cause['stage']) =>
-  (id: string, changes: string, where: Where, inject: Cause['inject']): Cause => ({
-    id,
-    stage,
-    changes,
-    ...where,
-    inject,
-  });
-const [cdc, load] = [at('replicating'), at('loading')];
-const relational = { targets: RELATIONAL };
-
-export const causes: Cause[] = [
+export const whileReplicating: Cause[] = [
   cdc('target-apply-slow', 'apply', relational, (scene) => outrun(scene, 'apply')),
   cdc('target-apply-threads-few', 'apply', { targets: STREAMS }, (scene) => outrun(scene, 'apply')),
   cdc('target-redshift-row-by-row', 'apply', { targets: ['redshift'] }, (scene) => outrun(scene, 'apply')),
@@ -221,81 +150,4 @@ export const causes: Cause[] = [
     ),
   ),
   cdc('unrecognised-error', 'life', {}, fails('SORTER', 'Unexpected state of transaction storage [1020999]')),
-
-  load('full-load-straggler', 'shape', {}, ({ task }) => {
-    for (const table of task.is.tables.slice(1)) table.rows = table.loadedRows + 20_000;
-  }),
-  load('full-load-too-few-slots', 'shape', {}, ({ task, between }) => addTables(task, between(25, 120), 1e9)),
-  load('full-load-partitions-starve-tables', 'shape', {}, ({ task, between }) => {
-    const [{ schema = '', name = '' } = {}] = task.is.tables;
-    const boundaries = Array.from({ length: between(9, 30) }, (_, n) => [String(1000 + n)]);
-    const split = {
-      'rule-type': 'table-settings',
-      'rule-id': '2',
-      'object-locator': { 'schema-name': schema, 'table-name': name },
-      'parallel-load': { type: 'ranges', columns: ['id'], boundaries },
-    };
-    task.is.mappings = { rules: [task.is.mappings.rules, split].flat() };
-    for (const table of task.is.tables.slice(1)) Object.assign(table, { state: 'Before load', loadedRows: 0 });
-  }),
-  load('full-lob-mode-slow', 'lobs', relational, ({ task }) => {
-    set(task, 'TargetMetadata', { FullLobMode: true, LimitedSizeLobMode: false });
-    everyTable(task, { lobKb: 20 });
-  }),
-  load('full-load-lob-limit-large', 'lobs', {}, ({ task, between }) => {
-    set(task, 'TargetMetadata', {
-      FullLobMode: false,
-      LimitedSizeLobMode: true,
-      LobMaxSize: Math.round(between(1024, 2048)),
-    });
-    everyTable(task, { lobKb: 20 });
-  }),
-  load('full-load-commit-rate-low', 'commits', {}, ({ task, between }) => {
-    set(task, 'FullLoadSettings', { CommitRate: Math.round(between(50, 400)) });
-    set(task, 'TargetMetadata', { FullLobMode: false, LimitedSizeLobMode: true });
-  }),
-  load(
-    'full-load-file-size-small',
-    'target',
-    { targets: ['mysql', 'postgres', 'aurora-postgresql'] },
-    ({ task, between }) => {
-      task.is.target.described = { ExtraConnectionAttributes: `maxFileSize=${Math.round(between(128, 1024))}` };
-    },
-  ),
-  load('full-load-threads-few', 'target', { targets: STREAMS }, ({ task }) =>
-    set(task, 'TargetMetadata', { ParallelLoadThreads: 0 }),
-  ),
-  load('full-load-indexes-on-target', 'tables', relational, ({ task, between }) =>
-    everyTable(task, { indexes: Math.round(between(2, 8)) }),
-  ),
-  load(
-    'full-load-target-multi-az-or-backups',
-    'target',
-    { targets: ['mysql', 'postgres', 'oracle'], rds: 'target' },
-    ({ task }) => Object.assign(task.is.target.database ?? {}, { multiAz: true, backupDays: 7 }),
-  ),
-  load('full-load-no-progress', 'target', relational, ({ task }) => Object.assign(task.is.target, { locked: true })),
-  load('full-load-waits-for-transactions', 'shape', {}, ({ task, now }) => {
-    set(task, 'FullLoadSettings', { TransactionConsistencyTimeout: 7200 });
-    task.is.source.openSince = now - 1;
-    task.run(now, true);
-  }),
-  load('instance-cpu-saturated', 'instance', {}, ({ task }) =>
-    Object.assign(task.is.instance, { class: 'dms.c5.large', cpus: 2, memoryGb: 4, otherCpus: 1.9 }),
-  ),
-  load('source-snapshot-too-old', 'shape', { sources: ['oracle'] }, ({ task }) =>
-    Object.assign(task.is.source, { undoMinutes: 15 }),
-  ),
-  load(
-    'privilege-missing',
-    'failure',
-    {},
-    tableFails('RetCode: SQL_ERROR SqlState: 42501 Message: ERROR: permission denied for table ledger'),
-  ),
-  load(
-    'target-duplicate-key',
-    'failure',
-    relational,
-    tableFails('ERROR: duplicate key value violates unique constraint "ledger_pkey"'),
-  ),
 ];
