@@ -51,8 +51,8 @@ export interface Waiver {
   askedBy: string;
   approvedBy: string;
   until: number;
-  /** What its preview showed. Anything else, or anything worse, is not waived. */
-  covers: Marks;
+  /** What its preview showed, by task and fault. Anything else, or anything worse, is not waived. */
+  covers: Record<string, Marks>;
 }
 
 /** A task as it was when a cutover began. */
@@ -61,4 +61,6 @@ export interface KnownTask {
   name: string;
   /** Absent where its table statistics could not be read. */
   tables?: string[];
+  /** The rows that it had carried by then: for a reverse task, those of its trial run. */
+  carried?: number;
 }

@@ -29,6 +29,9 @@ export const boardSchema = z.object({
 });
 export type Board = z.infer<typeof boardSchema>;
 
+export const ON_SCREEN = 5;
+const andMore = ({ length }: unknown[]) => length > ON_SCREEN && `And ${count(length - ON_SCREEN)} more.`;
+
 export const sentence = ({ task, problem }: Blocker): string => (task ? `${task.name} ${problem}` : problem);
 
 /** Failures first. A task that is down or loading trips most gates, and is told once. */
@@ -42,7 +45,9 @@ function worthTelling(gates: Judged[]) {
 
 export function toBoard(gates: Judged[], at: number): Board {
   const blockers = worthTelling(gates);
-  const firsts = blockers.filter(({ id }, index) => blockers.findIndex((each) => each.id === id) === index);
+  const faults = [...new Set(blockers.map(({ id }) => id))];
+  const firsts = present(faults.map((fault) => blockers.find(({ id }) => id === fault)));
+  const notes = gates.flatMap((gate) => gate.notes);
   return {
     at,
     gates: gates.map(({ id, name, result }) => ({ id, name, result })),
@@ -53,7 +58,7 @@ export function toBoard(gates: Judged[], at: number): Board {
       return { gate, result, title: sentence(first), also: some([...others]) || undefined, action, waivable: !firm };
     }),
     waivers: gates.flatMap(({ waivers }) => waivers.map(({ id: _, ...waiver }) => waiver)),
-    notes: gates.flatMap(({ notes }) => notes),
+    notes: present([...notes.slice(0, ON_SCREEN), andMore(notes)]),
   };
 }
 
@@ -64,8 +69,6 @@ export const isClear = ({ gates }: Board): boolean =>
 export const blockedGates = ({ gates }: Board): string[] =>
   gates.filter(({ result }) => result === 'fail' || result === 'unknown').map(({ id }) => id);
 
-const ON_SCREEN = 5;
-
 export function blockerParts({ blockers }: Board): Maybe<Part>[] {
   return [
     list(
@@ -75,11 +78,20 @@ export function blockerParts({ blockers }: Board): Maybe<Part>[] {
         lines: present([also && `Also ${also}.`, action]),
       })),
     ),
-    text(blockers.length > ON_SCREEN && `And ${count(blockers.length - ON_SCREEN)} more.`),
+    text(andMore(blockers)),
   ];
 }
 
-/** "Pass: G1, G2 (waived). Fail: G5 Lag." */
+/** Three or more gates in a row read as a range. */
+function ranged(labels: string[]): string {
+  const numberAt = (index: number) => Number(labels[index]?.slice(1));
+  const isInside = (index: number) =>
+    numberAt(index - 1) + 1 === numberAt(index) && numberAt(index) + 1 === numberAt(index + 1);
+  const before = (index: number) => (index === 0 ? '' : isInside(index - 1) ? '–' : ', ');
+  return labels.map((label, index) => (isInside(index) ? '' : before(index) + label)).join('');
+}
+
+/** "fail: G5 Lag · pass: G1–G4, G6 (waived)" */
 export function gatesInWords({ gates, waivers }: Board): string {
   const results = [...new Set(['fail', 'unknown', 'pass', ...gates.map(({ result }) => result)])];
   const written = ({ id, name, result }: Board['gates'][number]) =>
@@ -87,7 +99,7 @@ export function gatesInWords({ gates, waivers }: Board): string {
   return results
     .map((result) => ({ result, those: gates.filter((gate) => gate.result === result).map(written) }))
     .filter(({ those }) => those.length > 0)
-    .map(({ result, those }) => `${result}: ${those.join(', ')}`)
+    .map(({ result, those }) => `${result}: ${ranged(those)}`)
     .join(' · ');
 }
 

@@ -27,6 +27,9 @@ export function countersOf({ task, tables }: Snapshot, markerTable: string): Cou
   return { at: tables.at, startedAt: task.startedAt, changes: total(tables.value) - markers, markers };
 }
 
+/** Without DDL: the sequence and trigger steps alter the target's tables after the reverse task's start position. */
+export const rowsCarried = (tables: Table[]): number => sum(tables.map(({ changes, ddls = 0 }) => changes - ddls));
+
 export const areSame = (a: Counters | undefined, b: Counters | undefined): boolean =>
   a !== undefined && a.changes === b?.changes && a.startedAt === b.startedAt;
 

@@ -50,6 +50,11 @@ function isDrained(snapshot: Snapshot, { freeze, limits, now }: Evidence) {
     const problem = `has ${count(clean)} of ${POINTS} clean datapoints since the freeze${lacking}`;
     return unknown(snapshot, 'awaiting-datapoints', problem, late, FIRM);
   }
+  // However much lag `idleLag` allows, a task whose lag reaches back past the freeze has not read up to it.
+  const short = readings.find(
+    ({ name, newest }) => isLag(name) && newest && newest.at - newest.value * SECOND < (freeze?.at ?? Infinity),
+  );
+  if (short?.newest) return undrained(snapshot, short.name, short.newest.value);
   // A late write shows in the counters minutes before any datapoint says whether it was applied.
   const lastCapture = freeze?.counters[task.arn]?.at ?? Infinity;
   return (

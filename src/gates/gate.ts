@@ -39,7 +39,7 @@ export interface Evidence {
     /** Whether there is a store, with the tasks and tables last seen. */
     remembers: boolean;
     /** Tasks that were seen before, and may be gone. */
-    vanished: { arn: string; name: string }[];
+    seen: { arn: string; name: string }[];
     /** The number of forward tasks that the asker expects. */
     expected?: number;
     pinned?: KnownTask[];

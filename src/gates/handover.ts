@@ -1,10 +1,11 @@
 import { phaseInWords } from '../dms/phase.ts';
-import { sum } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { isAtRest, isRunning } from '../dms/task.ts';
+import { fullName, inState } from '../dms/tables.ts';
+import { hasCdc, isAtRest, isRunning } from '../dms/task.ts';
 import { plural, some } from '../dms/units.ts';
+import { rowsCarried } from './counters.ts';
 import { contradiction, drainMetrics } from './drained.ts';
-import { type Evidence, FIRM, type Freeze, fail, type Gate, replicators, withPart } from './gate.ts';
+import { type Evidence, FIRM, type Freeze, fail, type Gate, marking, unknown, withPart } from './gate.ts';
 import { hasMoved } from './quiet.ts';
 
 type Handover = NonNullable<Freeze['handover']>;
@@ -19,6 +20,7 @@ function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handove
     return [fail(snapshot, 'forward-restarted', 'was started after its seal', stop, FIRM)];
   if (!isAtRest(task))
     return [fail(snapshot, 'forward-running', `is ${task.status}, not stopped`, 'Wait for it to stop.', FIRM)];
+  if (!hasCdc(task)) return [];
   const late = contradiction(snapshot, drained?.at ?? 0, evidence);
   return [
     task.status !== 'stopped' &&
@@ -38,23 +40,53 @@ function forwardIsDone(snapshot: Snapshot, freeze: Freeze, { sealedAt }: Handove
   ];
 }
 
-function reverseIsOn(snapshot: Snapshot, { positioned, cleared }: Handover, forwardStop: number) {
+function reverseIsOn(snapshot: Snapshot, { positioned, cleared }: Handover, forwardStop: number, trial = 0) {
   const { task } = snapshot;
   if (!isRunning(task)) {
     const action = 'Start it from a position after the forward stop, or sign for having no way back by waiving G13.';
-    return fail(snapshot, 'reverse-not-running', `is ${phaseInWords(task)}`, action);
+    return [fail(snapshot, 'reverse-not-running', `is ${phaseInWords(task)}`, action)];
   }
-  const began = positioned.includes(task.arn) ? task.startedAt : (task.freshStartedAt ?? task.startedAt);
-  if ((began ?? 0) < forwardStop) {
+  // A resume moves the start date too, so that tells only of a start that the bot made.
+  const began = positioned.includes(task.arn) ? task.startedAt : task.freshStartedAt;
+  if ((began ?? task.startedAt ?? 0) < forwardStop) {
     const problem = "runs from before the forward stop, and replays the forward tasks' writes onto the old source";
-    return fail(snapshot, 'reverse-replays', problem, `\`stop ${task.name}\` now.`, FIRM);
+    return [fail(snapshot, 'reverse-replays', problem, `\`stop ${task.name}\` now.`, FIRM)];
   }
-  // DMS does not show the position that a person gave, but an early one gives itself away.
-  const changes = sum((snapshot.tables.value ?? []).map((table) => table.changes));
-  const action =
-    'Its position is too early, or something writes to the target. Waive G13 if they are from a trial run.';
-  const problem = `has counted ${plural(changes, 'change')} before the switch`;
-  return !cleared && changes > 0 && fail(snapshot, 'reverse-early', problem, action, { marks: { changes } });
+  return [
+    began === undefined &&
+      unknown(
+        snapshot,
+        'reverse-start-unseen',
+        'does not show whether it was started afresh or resumed',
+        'Check its position, then waive G13.',
+      ),
+    ...withPart(snapshot, 'tables', (tables) => {
+      const broken = inState(tables, 'errored').map(fullName);
+      // DMS does not show the position that a person gave, but an early one gives itself away. A fresh start may
+      // or may not set the counters of the trial run back.
+      const rows = rowsCarried(tables);
+      const changes = rows < trial ? rows : rows - trial;
+      return [
+        broken.length > 0 &&
+          fail(
+            snapshot,
+            'reverse-errored',
+            `is not carrying back ${some(broken)}`,
+            'Mend that, or sign for it by waiving G13.',
+            marking(broken),
+          ),
+        !cleared &&
+          changes > 0 &&
+          fail(
+            snapshot,
+            'reverse-early',
+            `has counted ${plural(changes, 'change')} before the switch`,
+            'Its position is too early, or something writes to the target. Waive G13 only if you know what they are.',
+            { marks: { changes } },
+          ),
+      ];
+    }),
+  ];
 }
 
 export const lastStop = (snapshots: Snapshot[]): number =>
@@ -66,15 +98,16 @@ export const handover: Gate = {
   parts: ['tables', 'metrics'],
   metrics: drainMetrics,
   check(evidence) {
-    const { freeze, reverse } = evidence;
+    const { freeze, forward, reverse, scope } = evidence;
     if (!freeze?.handover)
       return [fail(undefined, 'not-sealed', 'The forward tasks are not sealed', 'Drain them.', FIRM)];
     const { handover } = freeze;
     const { unattested } = handover;
-    const forward = replicators(evidence);
+    const stopped = lastStop(forward);
+    const trials = new Map(scope.pinned?.map(({ arn, carried }) => [arn, carried]));
     return [
       ...forward.flatMap((snapshot) => forwardIsDone(snapshot, freeze, handover, evidence)),
-      ...reverse.map((snapshot) => reverseIsOn(snapshot, handover, lastStop(forward))),
+      ...reverse.flatMap((snapshot) => reverseIsOn(snapshot, handover, stopped, trials.get(snapshot.task.arn))),
       unattested.length > 0 &&
         fail(undefined, 'unattested', `Nobody has attested: ${some(unattested)}`, 'Do it.', FIRM),
     ];

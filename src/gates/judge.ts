@@ -52,15 +52,19 @@ export interface Judged {
   notes: string[];
 }
 
-/** Ties each mark to its task and its fault, so that a waiver for one cannot cover another. */
-export const marksOf = ({ task, id, marks = { '': 1 } }: Blocker): Marks =>
-  Object.fromEntries(Object.entries(marks).map(([name, size]) => [`${task?.arn ?? ''} ${id} ${name}`, size]));
+/** Marks are kept by task and fault, so that a waiver for one cannot cover another. */
+const faultOf = ({ task, id }: Blocker) => `${task?.arn ?? ''} ${id}`;
+const marksOf = ({ marks = { '': 1 } }: Blocker): Marks => marks;
+
+export const coverFor = (blockers: Blocker[]): Waiver['covers'] =>
+  Object.fromEntries(blockers.map((blocker) => [faultOf(blocker), marksOf(blocker)]));
 
 /** The waivers that together cover all of a blocker, or none. */
 function covering(blocker: Blocker, waivers: Waiver[]): Waiver[] {
   if (blocker.firm || waivers.length === 0) return [];
+  const fault = faultOf(blocker);
   const each = Object.entries(marksOf(blocker)).map(([name, size]) =>
-    waivers.findLast(({ covers }) => size <= (covers[name] ?? -Infinity)),
+    waivers.findLast(({ covers }) => size <= (covers[fault]?.[name] ?? -Infinity)),
   );
   return each.includes(undefined) ? [] : present(each);
 }

@@ -2,7 +2,7 @@ import { awsHost } from '../dms/database.ts';
 import { latencyMetrics, type Series } from '../dms/metrics.ts';
 import { lagInWords, lag as lagOf, latest, trend } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { duration, SECOND, seconds } from '../dms/units.ts';
+import { duration, MINUTE, SECOND, seconds } from '../dms/units.ts';
 import { lagWindow } from './freshness.ts';
 import { type Evidence, fail, type Gate, replicators, unknown, withPart } from './gate.ts';
 import { lastSpan, peak } from './points.ts';
@@ -40,7 +40,7 @@ function isLow(snapshot: Snapshot, evidence: Evidence) {
 }
 
 /** DMS measures from the database that it reads, so it cannot see how far that one is behind its primary. */
-function sourceIsCurrent(snapshot: Snapshot, { now, limits }: Evidence) {
+function sourceIsCurrent(snapshot: Snapshot, { now, limits, freeze }: Evidence) {
   if (!awsHost(snapshot.endpoints.value?.source.server)) return [];
   return withPart(snapshot, 'databases', ({ source, unknown: reasons }) => {
     const check = 'Check on the source that it is the primary, or level with it, then waive G5.';
@@ -53,11 +53,18 @@ function sourceIsCurrent(snapshot: Snapshot, { now, limits }: Evidence) {
     const reads = `reads the replica ${source.id}`;
     if (!behind) return [unknown(snapshot, 'replica-lag-unknown', `${reads}, whose lag is unknown`, check)];
     const catchUp = 'Let the replica catch up.';
-    if (behind.value < 0) return [fail(snapshot, 'replica-stopped', `${reads}, which is not replicating`, catchUp)];
+    // A task looks drained while its replica still owes it writes. After the freeze no waiver or limit may allow that.
+    const firm = freeze !== undefined;
+    const limit = firm ? Math.min(limits.lag, MINUTE) : limits.lag;
+    if (behind.value < 0)
+      return [fail(snapshot, 'replica-stopped', `${reads}, which is not replicating`, catchUp, { firm })];
     const marks = { behind: behind.value };
     return [
-      behind.value * SECOND > limits.lag &&
-        fail(snapshot, 'replica-behind', `${reads}, which is ${seconds(behind.value)} behind`, catchUp, { marks }),
+      behind.value * SECOND > limit &&
+        fail(snapshot, 'replica-behind', `${reads}, which is ${seconds(behind.value)} behind`, catchUp, {
+          marks,
+          firm,
+        }),
     ];
   });
 }
@@ -75,7 +82,10 @@ export const lag: Gate = {
   metrics: [...latencyMetrics, 'replicaLag', 'binlogReplicaLag'],
   check(evidence) {
     const tasks = replicators(evidence);
-    const sourceOf = ({ endpoints, task }: Snapshot) => endpoints.value?.source.server ?? task.sourceArn;
+    const sourceOf = ({ endpoints, task }: Snapshot) => {
+      const { server = task.sourceArn, database } = endpoints.value?.source ?? {};
+      return `${server} ${database}`;
+    };
     const alive = new Set(tasks.filter((snapshot) => !showsNoCapture(snapshot, evidence)).map(sourceOf));
     return tasks.flatMap((snapshot) => [
       isLow(snapshot, evidence),

@@ -1,12 +1,15 @@
 import { signatures } from '../dms/log-signatures.ts';
 import { unrepaired } from '../dms/loss.ts';
-import { inForce } from '../dms/settings/values.ts';
+import { inForce, LOG_COMPONENTS } from '../dms/settings/values.ts';
 import type { PartValues, Snapshot } from '../dms/snapshot.ts';
 import { duration, plural, some } from '../dms/units.ts';
 import { fail, type Gate, marking, unknown, withPart } from './gate.ts';
 
 /** Under IGNORE_RECORD a row is dropped with no log line. That is DMS's default for deletes, which lose nothing new. */
 const POLICIES = ['DataErrorPolicy', 'DataTruncationErrorPolicy', 'ApplyErrorInsertPolicy', 'ApplyErrorUpdatePolicy'];
+
+/** These report a cut value or a skipped row as a warning. */
+const COMPONENTS = ['SOURCE_UNLOAD', 'SOURCE_CAPTURE', 'TARGET_LOAD', 'TARGET_APPLY'];
 
 function isClean(snapshot: Snapshot, { findings, since, complete }: PartValues['logs']) {
   const { task, tables } = snapshot;
@@ -44,13 +47,23 @@ export const logs: Gate = {
       ...withPart(snapshot, 'logs', (logs) => isClean(snapshot, logs)),
       ...withPart(snapshot, 'settings', (settings) => {
         const silent = POLICIES.filter((name) => inForce(settings, name) === 'IGNORE_RECORD');
+        const muted = COMPONENTS.filter((name) => settings[`${LOG_COMPONENTS}.${name}`] === 'LOGGER_SEVERITY_ERROR');
+        const yourself = 'Compare the tables yourself, then waive G7.';
         return [
+          muted.length > 0 &&
+            unknown(
+              snapshot,
+              'warnings-unlogged',
+              `logs no warnings from ${some(muted)}, so a cut value would not show`,
+              yourself,
+              marking(muted),
+            ),
           silent.length > 0 &&
             unknown(
               snapshot,
               'errors-unlogged',
               `drops failed rows without logging them, because of ${some(silent)}`,
-              'Compare the tables yourself, then waive G7.',
+              yourself,
               marking(silent),
             ),
         ];

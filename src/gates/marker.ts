@@ -1,41 +1,49 @@
+import { sameDatabase } from '../dms/endpoint.ts';
 import { inForce } from '../dms/settings/values.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { fullName, type Table } from '../dms/tables.ts';
+import { fullName, inState, type Table } from '../dms/tables.ts';
 import { present } from '../view/view.ts';
 import { countersOf, markerTest } from './counters.ts';
 import { contradiction, drainMetrics } from './drained.ts';
 import { type Blocker, type Evidence, FIRM, fail, type Gate, replicators, unknown, withPart } from './gate.ts';
 import { hasMoved } from './quiet.ts';
 
-export const markerTableOf = ({ tables }: Snapshot, markerTable: string): Table | undefined => {
-  const isMarker = markerTest(markerTable);
-  return tables.value?.find((table) => table.state === 'loaded' && isMarker(table));
-};
+/** An endpoint that takes its address from a secret shows none, and could be any database. */
+function mayShareSource({ endpoints: { value: a } }: Snapshot, { endpoints: { value: b } }: Snapshot): boolean {
+  return !a?.source.server || !b?.source.server || sameDatabase(a.source, b.source);
+}
+
+/** Each task's marker tables. `own` is one that no other task carries, or its row could arrive by that other task. */
+export function markerTables(evidence: Evidence): { snapshot: Snapshot; tables: Table[]; own?: Table }[] {
+  const isMarker = markerTest(evidence.limits.markerTable);
+  const tasks = replicators(evidence).map((snapshot) => {
+    const tables = inState(snapshot.tables.value ?? [], 'loaded').filter(isMarker);
+    return { snapshot, tables, names: new Set(tables.map(fullName)) };
+  });
+  return tasks.map(({ snapshot, tables }) => {
+    const isShared = (name: string) =>
+      tasks.some(
+        (other) => other.names.has(name) && other.snapshot !== snapshot && mayShareSource(other.snapshot, snapshot),
+      );
+    return { snapshot, tables, own: tables.find((table) => !isShared(fullName(table))) };
+  });
+}
 
 /** Why a marker could not prove anything here. It does only where changes arrive in the order of their commits. */
 export function markerObstacles(evidence: Evidence): Blocker[] {
   const { markerTable } = evidence.limits;
   const wait = 'Wait for the datapoints instead.';
-  const tasks = replicators(evidence);
-  // The marker is read on the target, where one task's row must not pass for another's.
-  const places = tasks.map((snapshot) => {
-    const table = markerTableOf(snapshot, markerTable);
-    return (
-      table &&
-      `${snapshot.endpoints.value?.source.server} ${snapshot.endpoints.value?.source.database} ${fullName(table)}`
-    );
-  });
   return present(
-    tasks.flatMap((snapshot, index) => [
+    markerTables(evidence).flatMap(({ snapshot, tables, own }) => [
       ...withPart(snapshot, 'settings', (settings) => [
         inForce(settings, 'BatchApplyEnabled') === true &&
           fail(snapshot, 'batch-apply', 'uses batch apply, which reorders tables', wait),
         Number(inForce(settings, 'ParallelApplyThreads')) > 0 &&
           fail(snapshot, 'parallel-apply', 'uses parallel apply, which reorders rows', wait),
       ]),
-      !places[index] && fail(snapshot, 'no-marker-table', `replicates no table named ${markerTable}`, wait),
-      places[index] &&
-        places.indexOf(places[index]) < index &&
+      tables.length === 0 && fail(snapshot, 'no-marker-table', `replicates no table named ${markerTable}`, wait),
+      tables.length > 0 &&
+        !own &&
         fail(snapshot, 'marker-table-shared', 'shares its marker table with another task', wait),
     ]),
   ).map((blocker) => ({ ...blocker, firm: true }));

@@ -1,7 +1,16 @@
 import type { Snapshot } from '../dms/snapshot.ts';
 import { plural, some } from '../dms/units.ts';
 import { buttons, facts, list, note, text, thread, view } from '../view/view.ts';
-import { blockedGates, blockerParts, gatesInWords, sentence, toBoard, waiveButton, waiverParts } from './board.ts';
+import {
+  blockedGates,
+  blockerParts,
+  gatesInWords,
+  ON_SCREEN,
+  sentence,
+  toBoard,
+  waiveButton,
+  waiverParts,
+} from './board.ts';
 import type { Evidence } from './gate.ts';
 import { allPass, type Judged } from './judge.ts';
 
@@ -28,7 +37,7 @@ export function readiness(name: string, gates: Judged[], { forward, reverse, val
   const tables = forward.reduce((total, { tables }) => total + (tables.value?.length ?? 0), 0);
   const [first] = board.blockers;
   const blockers = gates.flatMap((gate) => gate.blockers);
-  const hasMore = board.blockers.length > 5 || board.blockers.some(({ also }) => also);
+  const hasMore = board.blockers.length > ON_SCREEN || board.blockers.some(({ also }) => also);
   const why = blockers.find(({ action }) => action === first?.action && action.includes('`why '))?.task?.name;
   return {
     data: {

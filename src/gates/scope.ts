@@ -1,5 +1,5 @@
 import type { KnownTask } from '../dms/cutover.ts';
-import { selector } from '../dms/mappings.ts';
+import { finder, selections } from '../dms/mappings.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, type Table } from '../dms/tables.ts';
 import { plural, some } from '../dms/units.ts';
@@ -45,17 +45,19 @@ function tasksListed({ forward, scope }: Evidence) {
   ];
 }
 
-function tasksCompared({ forward, validators, reverse, scope }: Evidence) {
+function tasksCompared({ forward, validators, reverse, scope, freeze }: Evidence) {
   const listed = new Set([...forward, ...validators, ...reverse].map(({ task }) => task.arn));
-  const known = new Map([...scope.vanished, ...(scope.pinned ?? [])].map((task) => [task.arn, task]));
+  const known = new Map([...scope.seen, ...(scope.pinned ?? [])].map((task) => [task.arn, task]));
   const isNew = ({ task }: Snapshot) => scope.pinned?.every(({ arn }) => arn !== task.arn);
+  // The steps would never start a new reverse task. After the freeze, one may take the place of one that is broken.
+  const planned = freeze ? forward : [...forward, ...reverse];
   return [
     ...[...known.values()]
       .filter(({ arn }) => !listed.has(arn))
       .map((task) =>
         fail({ task }, 'task-vanished', 'was here and is gone', 'If that was meant, dismiss its alert or waive G1.'),
       ),
-    ...forward
+    ...planned
       .filter(isNew)
       .map((each) => fail(each, 'task-added', 'appeared after this began', 'Cancel, and begin again with it.', FIRM)),
     ...forward
@@ -72,12 +74,12 @@ function tasksCompared({ forward, validators, reverse, scope }: Evidence) {
 }
 
 function idleRules({ mappings }: Snapshot, tables: Table[]): string[] {
-  const rules = (mappings.value?.rules ?? []).filter(
-    (rule) => rule['rule-type'] === 'selection' && rule['rule-action'] !== 'exclude',
-  );
+  const rules = mappings.value ? selections(mappings.value, 'include', 'explicit') : [];
   // A lone rule must be the one that brought in the tables listed.
-  return (rules.length > 1 ? rules : [])
-    .filter((rule) => !tables.some(selector({ rules: [rule] })))
+  if (rules.length < 2) return [];
+  const used = new Set(tables.flatMap(finder(rules)));
+  return rules
+    .filter((rule) => !used.has(rule))
     .map((rule) => `${rule['object-locator']?.['schema-name']}.${rule['object-locator']?.['table-name']}`);
 }
 

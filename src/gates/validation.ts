@@ -41,16 +41,21 @@ function faultOf(validation: Table['validation']): [Fault, number] | undefined {
 }
 
 /** One that has stopped, or that compared the tables only once, speaks for the past. */
-function validatorsOf({ endpoints: { value: ours } }: Snapshot, { validators }: Evidence): Snapshot[] {
-  return validators.filter(
-    ({ task, endpoints: { value: theirs } }) =>
-      isRunning(task) &&
-      hasCdc(task) &&
-      ours &&
-      theirs &&
-      sameDatabase(ours.source, theirs.source) &&
-      sameDatabase(ours.target, theirs.target),
-  );
+const isValidating = ({ task }: Snapshot) => isRunning(task) && hasCdc(task);
+
+const witnessOf = (snapshot: Snapshot) => ({
+  snapshot,
+  filters: JSON.stringify(snapshot.mappings.value?.rules.flatMap(({ filters }) => filters ?? [])),
+  states: new Map(snapshot.tables.value?.map((table) => [fullName(table), table.validation])),
+});
+type Witness = ReturnType<typeof witnessOf>;
+
+/** Tasks that filter one table by range list it alike, so another task's word counts only for the same rows. */
+function speaksFor(other: Witness, { snapshot, filters }: Witness): boolean {
+  const [ours, theirs] = [snapshot.endpoints.value, other.snapshot.endpoints.value];
+  const isSamePair =
+    ours && theirs && sameDatabase(ours.source, theirs.source) && sameDatabase(ours.target, theirs.target);
+  return Boolean(isSamePair) && ['[]', filters].includes(other.filters);
 }
 
 const hidesLobs = (snapshot: Snapshot) =>
@@ -68,12 +73,7 @@ const hidesLobs = (snapshot: Snapshot) =>
     ];
   });
 
-/** Tasks that filter one table by range list it alike, so another task's word counts only for the same rows. */
-const filtersOf = ({ mappings }: Snapshot) =>
-  JSON.stringify(mappings.value?.rules.flatMap(({ filters }) => filters ?? []));
-
-function validated(snapshot: Snapshot, tables: Table[], evidence: Evidence) {
-  const { freeze, limits } = evidence;
+function validated(snapshot: Snapshot, tables: Table[], validators: Witness[], { freeze, limits }: Evidence) {
   const { settings, endpoints } = snapshot;
   const engine = [endpoints.value?.source.engine, endpoints.value?.target.engine].find((each = '') =>
     CANNOT_VALIDATE.includes(each),
@@ -84,14 +84,9 @@ function validated(snapshot: Snapshot, tables: Table[], evidence: Evidence) {
   }
 
   // Statistics keep their last validation state after validation is turned off.
-  const itself = settings.value && !inForce(settings.value, 'EnableValidation') ? [] : [snapshot];
-  const others = validatorsOf(snapshot, evidence).filter((other) =>
-    ['[]', filtersOf(snapshot)].includes(filtersOf(other)),
-  );
-  const witnesses = [...itself, ...others].map((witness) => ({
-    witness,
-    states: new Map(witness.tables.value?.map((table) => [fullName(table), table.validation])),
-  }));
+  const itself = witnessOf(snapshot);
+  const isOff = settings.value && !inForce(settings.value, 'EnableValidation');
+  const witnesses = [...(isOff ? [] : [itself]), ...validators.filter((other) => speaksFor(other, itself))];
   const isMarker = markerTest(limits.markerTable);
   const found = tables
     .filter((table) => !isMarker(table))
@@ -112,7 +107,7 @@ function validated(snapshot: Snapshot, tables: Table[], evidence: Evidence) {
       const names = Object.keys(marks);
       return names.length > 0 && counts(id) && block(snapshot, id, `${problem} ${some(names)}`, action, { marks });
     }),
-    ...witnesses.flatMap(({ witness }) => hidesLobs(witness)),
+    ...(isOff ? [] : hidesLobs(snapshot)),
   ];
 }
 
@@ -120,15 +115,18 @@ export const validation: Gate = {
   id: 'G6',
   name: 'Validation',
   parts: ['tables', 'settings', 'endpoints', 'mappings'],
-  check: (evidence) => [
-    ...evidence.forward.flatMap((snapshot) =>
-      withPart(snapshot, 'tables', (tables) => validated(snapshot, tables, evidence)),
-    ),
-    ...evidence.validators.flatMap((snapshot) => withPart(snapshot, 'tables', () => [])),
-  ],
+  check(evidence) {
+    const validators = evidence.validators.filter(isValidating);
+    const witnesses = validators.map(witnessOf);
+    return [
+      ...evidence.forward.flatMap((snapshot) =>
+        withPart(snapshot, 'tables', (tables) => validated(snapshot, tables, witnesses, evidence)),
+      ),
+      ...validators.flatMap((snapshot) => withPart(snapshot, 'tables', () => hidesLobs(snapshot))),
+    ];
+  },
   notes: ({ validators }) =>
     validators.map(
-      ({ task }) =>
-        !(isRunning(task) && hasCdc(task)) && `${task.name} is not validating changes now, so it counts for no table.`,
+      (each) => !isValidating(each) && `${each.task.name} is not validating changes now, so it counts for no table.`,
     ),
 };

@@ -1,9 +1,9 @@
-import { sameDatabase } from '../dms/endpoint.ts';
-import { renamer, selector } from '../dms/mappings.ts';
+import { type Endpoint, sameDatabase } from '../dms/endpoint.ts';
+import { type Rule, renamer, selections, selector } from '../dms/mappings.ts';
 import { phase, phaseInWords } from '../dms/phase.ts';
 import { inForce } from '../dms/settings/values.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { fullName } from '../dms/tables.ts';
+import { fullName, type TableName } from '../dms/tables.ts';
 import { hasLoad, isAtRest, neverRan } from '../dms/task.ts';
 import { some } from '../dms/units.ts';
 import { markerTest } from './counters.ts';
@@ -38,24 +38,39 @@ function targetIsProtected(snapshot: Snapshot) {
   });
 }
 
-function isCarriedBack(snapshot: Snapshot, { reverse, limits }: Evidence) {
-  const { endpoints, mappings, tables, settings } = snapshot;
-  const ours = endpoints.value;
-  const back = reverse.filter(
-    ({ endpoints: { value: theirs } }) => ours && theirs && sameDatabase(theirs.source, ours.target),
-  );
+/** The name that each of a task's tables has on the target. */
+export function landing({ mappings, settings }: Snapshot): (table: TableName) => TableName {
+  const renamed = renamer(mappings.value ?? { rules: [] });
+  const schema = settings.value && String(inForce(settings.value, 'TargetSchema'));
+  return (table) => ({ ...renamed(table), ...(schema && { schema }) });
+}
+
+/** Reverse tasks that read one database and exclude nothing select as one, so a table is not tried on each in turn. */
+function carriersOf(reverse: Snapshot[]) {
+  const carriers = new Map<string, { source: Endpoint; rules: Rule[] }>();
+  for (const { task, endpoints, mappings } of reverse) {
+    if (!endpoints.value) continue;
+    const { source } = endpoints.value;
+    const { rules } = mappings.value ?? { rules: [] };
+    const key = selections({ rules }, 'exclude').length > 0 ? task.arn : source.arn;
+    carriers.set(key, { source, rules: (carriers.get(key)?.rules ?? []).concat(rules) });
+  }
+  return [...carriers.values()].map(({ source, rules }) => ({ source, selects: selector({ rules }) }));
+}
+
+function isCarriedBack(snapshot: Snapshot, carriers: ReturnType<typeof carriersOf>, { limits }: Evidence) {
+  const { endpoints, mappings, tables } = snapshot;
+  const back = carriers.filter(({ source }) => endpoints.value && sameDatabase(source, endpoints.value.target));
   const sign = 'or sign for having no way back by waiving G9.';
   if (back.length === 0) return [fail(snapshot, 'no-reverse-task', 'has no reverse task', `Build one, ${sign}`)];
   if (!mappings.value || !tables.value)
     return [unknown(snapshot, 'cover-unknown', 'does not show its tables', 'Ask again.')];
 
-  const [lands, isMarker] = [renamer(mappings.value), markerTest(limits.markerTable)];
-  const schema = settings.value && String(inForce(settings.value, 'TargetSchema'));
-  const selectors = back.flatMap(({ mappings }) => (mappings.value ? [selector(mappings.value)] : []));
+  const isMarker = markerTest(limits.markerTable);
   const left = tables.value
     .filter((table) => !isMarker(table))
-    .map((table) => ({ ...lands(table), ...(schema && { schema }) }))
-    .filter((table) => !selectors.some((selects) => selects(table)))
+    .map(landing(snapshot))
+    .filter((table) => !back.some(({ selects }) => selects(table)))
     .map(fullName);
   return [
     left.length > 0 &&
@@ -122,9 +137,12 @@ export const wayBack: Gate = {
   id: 'G9',
   name: 'Way back',
   parts: ['endpoints', 'databases', 'connections', 'settings', 'mappings', 'tables'],
-  check: (evidence) => [
-    ...[...new Map(evidence.forward.map((each) => [each.task.targetArn, each])).values()].flatMap(targetIsProtected),
-    ...evidence.forward.flatMap((snapshot) => isCarriedBack(snapshot, evidence)),
-    ...evidence.reverse.flatMap(reverseIsReady),
-  ],
+  check(evidence) {
+    const carriers = carriersOf(evidence.reverse);
+    return [
+      ...[...new Map(evidence.forward.map((each) => [each.task.targetArn, each])).values()].flatMap(targetIsProtected),
+      ...evidence.forward.flatMap((snapshot) => isCarriedBack(snapshot, carriers, evidence)),
+      ...evidence.reverse.flatMap(reverseIsReady),
+    ];
+  },
 };

@@ -18,8 +18,8 @@ test('a cutover is clicked through, from GO to the close', async () => {
   await see('cutover-sequences', 'Done: sequences set');
   await click('Done: sequences set', 'Done');
   await click('Done: triggers on', 'Done');
-  await see('cutover-switch', 'SAFE TO SWITCH');
-  await click('SAFE TO SWITCH', 'Done');
+  await see('cutover-switch', 'SAFE TO SWITCH: payments');
+  await click('SAFE TO SWITCH: payments', 'Done');
   await click('Done: cleaned up', 'Done');
   await click('The record of each step', 'Close');
   await see('cutover-closed', 'Cutover of payments is closed');

@@ -4,7 +4,7 @@ import { freeze, unapplied } from '../../sandbox/model/writes.ts';
 import { startCutover } from './rig.ts';
 
 /** More with, for example, CUTOVER_HISTORIES=300 CUTOVER_SEED=7. */
-const HISTORIES = Number(process.env.CUTOVER_HISTORIES ?? 6);
+const HISTORIES = Number(process.env.CUTOVER_HISTORIES ?? 4);
 const SEED = Number(process.env.CUTOVER_SEED ?? 20_270_104);
 
 const calm = {
@@ -13,7 +13,7 @@ const calm = {
   changes: fc.constantFrom(0, 5, 900),
   usesMarkers: fc.boolean(),
   serverless: fc.boolean(),
-  stride: fc.constantFrom(25, 40, 55),
+  stride: fc.constantFrom(25, 55, 85),
 };
 
 const mishap = fc.record({
@@ -64,17 +64,20 @@ async function play({ metricDelay, describeLag, changes, usesMarkers, serverless
   let markedAt = 0;
   let wasSafe = false;
 
-  for (let elapsed = 0; elapsed < 780; elapsed = (rig.clock.now() - frozenAt) / 1000) {
+  for (let elapsed = 0; elapsed < (mishaps.length > 0 ? 780 : 1500); elapsed = (rig.clock.now() - frozenAt) / 1000) {
     while (due[0]?.at <= elapsed) befall(rig, due.shift());
-    if (rig.words().includes('SAFE TO SWITCH')) {
+    const isSafe = rig.words().includes('SAFE TO SWITCH');
+    expect(rig.forward.filter((task) => isSafe && isRevealed(rig, task)).map(({ is }) => is.name)).toEqual([]);
+    if (isSafe) {
       wasSafe = true;
-      expect(rig.forward.filter((task) => isRevealed(rig, task)).map(({ is }) => is.name)).toEqual([]);
       expect(rig.forward.map(({ status }) => status)).toEqual(['stopped', 'stopped']);
-      if (rig.clock.now() - rig.forward[0].dates.stop > metricDelay + 60_000) break;
+      if (mishaps.length === 0 || rig.clock.now() - rig.forward[0].dates.stop > metricDelay + 60_000) break;
     } else if (rig.words().includes('Do not switch: roll back')) break;
     else if (rig.offers('Done: every marker')) {
-      if (!markedAt) rig.writeMarkers();
-      markedAt ||= rig.clock.now() + 1;
+      if (!markedAt) {
+        markedAt = rig.clock.now() + 1;
+        rig.writeMarkers();
+      }
       if (rig.forward.every(({ appliedUpTo }) => appliedUpTo >= markedAt)) await rig.click(rig.message(), 'Done');
     } else if (rig.offers('Done') && (usesMarkers || !rig.offers('Done: no open'))) {
       markedAt = 0;

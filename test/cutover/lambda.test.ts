@@ -5,22 +5,23 @@ import { startBot, wordsOf } from '../support/rig.ts';
 import { addMigration } from './rig.ts';
 
 test('on Lambda, the stop follows the last datapoint within 10 s, though the worker that began the drain has ended', async () => {
-  const rig = await startBot({ runtime: 'lambda' });
+  const rig = await startBot({ runtime: 'lambda', migration: { cutover: { runbook: 'general' } } });
   const { world, clock } = rig;
   const { forward } = addMigration(world, { markers: false });
+  for (const task of forward) task.transition = 0;
   rig.skip(35.5);
   const message = await rig.type('cutover begin');
   await rig.click(message, 'Approve');
-  await rig.click(message, 'Done: go on');
 
   // The third minute that begins after the freeze must end, and its datapoint arrive.
   const passesAt = clock.now() + 3.5 * MINUTE + world.quirks.metricDelay;
+  // A worker has five minutes, and a tick sends its successor after three.
+  const relievedAt = clock.now() + 3 * MINUTE;
   const { sleep } = clock;
   const ticks = [];
   clock.sleep = async (ms) => {
-    const minute = Math.floor(clock.now() / MINUTE);
-    await sleep(Math.max(ms, Math.min(20 * SECOND, passesAt - 7 * SECOND - clock.now())));
-    if (Math.floor(clock.now() / MINUTE) > minute) ticks.push(rig.tick());
+    await sleep(Math.max(ms, Math.min(50 * SECOND, passesAt - 5 * SECOND - clock.now())));
+    if (clock.now() >= relievedAt && ticks.length === 0) ticks.push(rig.tick());
   };
   for (const task of forward) world.act(task, (now) => freeze(task, now));
   await rig.click(message, 'Done: writes frozen');

@@ -4,6 +4,10 @@ import { openSqlite } from '../../src/store/sqlite.ts';
 import { ASKER, buttonsOf, SECOND as OTHER, startBot, wordsOf } from '../support/rig.ts';
 import { runtimes } from '../support/runtimes.ts';
 
+/** The sandbox has read and applied a write by then. */
+const SETTLE = 5 * SECOND;
+
+export const STOP = 'StopReplicationTask';
 export const VALIDATING = { ValidationSettings: { EnableValidation: true } };
 
 /** A migration that passes every gate once it has run for half an hour: two forward tasks, and a tried reverse one. */
@@ -40,8 +44,10 @@ function holdSleepers(sleepers) {
   return async (sandbox, system) => {
     const { clock } = system;
     let isAsleep = 0;
+    let onSleep = () => {};
     async function sleep() {
       isAsleep++;
+      onSleep();
       await new Promise((wake) => sleepers.add(wake));
       isAsleep--;
     }
@@ -51,7 +57,12 @@ function holdSleepers(sleepers) {
       ...server,
       async idle() {
         while ((await store.list('job/')).length > sleepers.size)
-          await new Promise((resolve) => setTimeout(resolve, 5));
+          await new Promise((resolve) => {
+            onSleep = resolve;
+            // Beside a worker that is asleep, nothing tells of a job's end.
+            if (sleepers.size > 0) setTimeout(resolve, 5);
+            else void server.idle().then(resolve);
+          });
       },
       async close() {
         // A worker that is asleep would keep `close` waiting, so it is left as a killed one would be.
@@ -70,14 +81,13 @@ export async function startCutover({ migration, runbooks, ...layout } = {}) {
   const { world, clock, slack } = bot;
   const tasks = addMigration(world, layout);
   bot.skip(35);
-  await bot.tick();
 
   let message = { ts: '', blocks: [] };
   const words = () => wordsOf(message);
   const offers = (label) => buttonsOf(message).some(({ text }) => text.text.startsWith(label));
 
-  /** Lets time pass in steps, with a tick each minute. */
-  async function wait(seconds, step = Math.min(seconds, 10)) {
+  /** Lets time pass in steps. A Run that no worker is following gets its tick when a minute has turned. */
+  async function wait(seconds, step = seconds) {
     for (let waited = 0; waited < seconds; waited += step) {
       const minute = Math.floor(clock.now() / MINUTE);
       clock.skip(step * SECOND);
@@ -85,11 +95,11 @@ export async function startCutover({ migration, runbooks, ...layout } = {}) {
       sleepers.clear();
       for (const wake of waking) wake();
       await bot.idle();
-      if (Math.floor(clock.now() / MINUTE) > minute) await bot.tick();
+      if (waking.length === 0 && Math.floor(clock.now() / MINUTE) > minute) await bot.tick();
     }
   }
 
-  async function until(text, { within = 900, step = 30 } = {}) {
+  async function until(text, { within = 900, step = 12 } = {}) {
     for (let waited = 0; !words().includes(text); waited += step) {
       if (waited > within) throw new Error(`It never said "${text}". It says:\n${words()}`);
       await wait(step, step);
@@ -106,8 +116,9 @@ export async function startCutover({ migration, runbooks, ...layout } = {}) {
   /** A click that finds the worker asleep is acted on when it wakes, two seconds later. */
   async function done(label, user = ASKER) {
     await until(`[Done: ${label}]`);
+    const isAsleep = sleepers.size > 0;
     await bot.click(message, `Done: ${label}`, user);
-    await wait(2);
+    if (isAsleep) await wait(2);
   }
 
   const rig = {
@@ -130,21 +141,35 @@ export async function startCutover({ migration, runbooks, ...layout } = {}) {
     async follow(command) {
       message = await approved(command);
     },
+    watch(other) {
+      message = other;
+    },
     async freeze() {
       for (const task of tasks.forward) world.act(task, (now) => freeze(task, now));
+      clock.skip(SETTLE);
       await done('writes frozen');
     },
     write(task, rows, table = task.is.tables[0], inSeconds = 0) {
       world.act(task, (now) => write(task, table, rows, now + 1 + inSeconds * SECOND));
     },
+    /** Changes something in the sandbox, and gives the way to change it back. */
+    patch(subject, changes) {
+      const before = Object.fromEntries(Object.keys(changes).map((key) => [key, subject[key]]));
+      const set = (values) => {
+        world.sync();
+        Object.assign(subject, values);
+        for (const task of world.tasks) world.act(task, () => {});
+      };
+      set(changes);
+      return () => set(before);
+    },
     writeMarkers(those = tasks.forward) {
       for (const task of those) rig.write(task, 1, task.is.tables.at(-1));
+      clock.skip(SETTLE);
     },
     async drainByMarkers() {
-      await wait(10);
       await done('no open transactions');
       rig.writeMarkers();
-      await wait(10);
       await done('every marker seen');
     },
     /** From the approval up to the step with this button. */

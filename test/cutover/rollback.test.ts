@@ -1,15 +1,20 @@
 import { expect, test } from 'vitest';
 import { unapplied } from '../../sandbox/model/writes.ts';
 import { ASKER, SECOND, wordsOf } from '../support/rig.ts';
-import { startCutover } from './rig.ts';
+import { STOP, startCutover } from './rig.ts';
 
-const STOP = 'StopReplicationTask';
 const RESUME = 'resume-processing';
 
-async function rollBack(rig) {
-  const meaning = wordsOf(await rig.type('cutover rollback'));
-  await rig.follow('cutover rollback');
+async function approve(rig, preview) {
+  await rig.click(preview, 'Approve');
+  rig.watch(preview);
   await rig.wait(4, 2);
+}
+
+async function rollBack(rig) {
+  const preview = await rig.type('cutover rollback');
+  const meaning = wordsOf(preview);
+  await approve(rig, preview);
   return meaning;
 }
 
@@ -69,9 +74,10 @@ test('after the close, it drains the target back, and never resumes the forward 
 
   expect(await rollBack(rig)).toMatch(/drains them back.*stay stopped/s);
   await rig.done('target frozen');
-  await rig.wait(360, 60);
+  await rig.wait(360, 180);
   expect(rig.back.status).toBe('running');
   rig.back.is.rates.apply = 100;
+  await rig.until('Stop the reverse tasks', { step: 150 });
   await rig.done('absent or drained back', SECOND);
   expect([rig.back.status, unapplied(rig.back, rig.clock.now())]).toEqual(['stopped', 0]);
 
@@ -91,6 +97,7 @@ test('a write that comes back after the preview keeps the forward tasks stopped'
   expect(await rollBack(rig)).toContain('resume unless a write has come back');
   rig.write(rig.back, 1);
   await rig.done('target frozen');
+  await rig.until('Stop the reverse tasks', { step: 150 });
   await rig.done('absent or drained back', SECOND);
   await rig.done('source ready');
   await rig.done('source open');
@@ -98,16 +105,23 @@ test('a write that comes back after the preview keeps the forward tasks stopped'
   expect(rig.writes()).not.toContain(RESUME);
 });
 
-test('with no reverse task, going on takes a waiver, and going back says what is lost', async () => {
+test('with no reverse task, going on takes a waiver; going back says what is lost, never by an older preview', async () => {
   const rig = await startCutover({ reverse: false });
   await rig.follow('cutover begin');
   expect(rig.words()).toContain('orders-1 has no reverse task');
   await rig.approved('cutover waive G9 we fall forward');
   await rig.done('go on');
   await rig.freeze();
+  await rig.drainByMarkers();
   await rig.done('sequences set');
+  const early = await rig.type('cutover rollback');
+  expect(wordsOf(early)).toContain('never cleared to switch');
   await rig.done('triggers on');
   await rig.until('SAFE TO SWITCH');
   expect(rig.words()).toContain('no way back');
-  expect(wordsOf(await rig.type('cutover rollback'))).toContain('LOST');
+
+  await approve(rig, early);
+  await rig.until('The cutover went further after this preview');
+  expect(rig.words()).toContain('still sealed');
+  expect(wordsOf(await rig.click(early, 'Roll back', ASKER))).toContain('LOST');
 });

@@ -41,10 +41,10 @@ test('a waived finding that gets worse fails the gate again', async () => {
     );
   const table = Object.assign(task.is.tables[0], { mismatches: 3 });
   cut();
-  await rig.wait(60, 60);
+  await rig.pass(1);
   await rig.approved('cutover waive G6 known rounding');
   await rig.approved('cutover waive g7 copied by hand');
-  await rig.wait(600, 120);
+  await rig.wait(1200, 600);
   expect(await ready(rig)).not.toContain('NO-GO');
 
   table.mismatches = 4;
@@ -62,11 +62,14 @@ test('a task that is not running cannot be waived, and a gate that passes needs 
   expect(wordsOf(await rig.type('cutover waive G2 it is fine'))).toContain('cannot be waived: orders-1 is stopped');
 });
 
-test('a task that has vanished blocks, however often one asks', async () => {
+test('a task that has vanished blocks at once, and after the ticks have missed it too', async () => {
   const rig = await startCutover();
+  await rig.tick();
   rig.world.tasks.splice(1, 1);
-  await rig.wait(180, 60);
-  for (const _ of [1, 2]) expect(await ready(rig)).toMatch(/NO-GO.*orders-2 was here and is gone/s);
+  for (const minutes of [0, 3]) {
+    await rig.pass(minutes);
+    expect(await ready(rig)).toMatch(/NO-GO.*orders-2 was here and is gone/s);
+  }
 });
 
 test('an account that is denied is not an empty one, and a name that fits nothing gets no GO', async () => {

@@ -3,6 +3,8 @@ import { MINUTE } from '../../sandbox/clocks.ts';
 import { addMigration, VALIDATING } from '../cutover/rig.ts';
 import { START, startWorld } from '../support/rig.ts';
 
+const DAY = 24 * 60 * MINUTE;
+
 const include = (table, more = {}, schema = 'shop') => ({
   'rule-type': 'selection',
   'rule-id': '1',
@@ -57,6 +59,7 @@ async function migrationWith({ before, after, migration, layout }) {
 const fooled = [
   ['G1', 'one of two patterns matches nothing', 'pattern-unmatched', { migration: { tasks: ['orders-*', 'ordrs-*'] } }],
   ['G1', 'Serverless replications cannot be listed', 'tasks-unlisted', { after: ({ deny }) => deny('DescribeReplicationConfigs') }],
+  ['G2', 'a task that has never run is on the second page', 'not-running', { after: ({ add }) => [...Array.from({ length: 100 }, (_, index) => add({ name: `other-${index}`, state: 'ready' })), add({ state: 'ready' })] }],
   ['G1', 'a mapping matches nothing', 'no-tables', { before: ({ add }) => add({ tables: [] }) }],
   ['G1', 'one rule of several matches nothing', 'rule-unmatched', { before: ({ add }) => add({ mappings: { rules: [include('%', {}, 'orders_3'), include('refnds')] } }) }],
   ['G1', 'range filters leave a gap', 'range-gap', { before: ({ add }) => [add(ranged(upTo('100'))), add({ name: 'orders-4', ...ranged(from('102')) })] }],
@@ -81,6 +84,7 @@ const fooled = [
   ['G5', 'lag is within the limit and climbing', 'lag-rising', { after: ({ task, pass }) => [Object.assign(task.is.rates, { apply: 180 }), pass(5)] }],
   ['G5', 'a transaction is open', 'lag-high', { after: ({ source, clock, pass }) => [Object.assign(source, { openSince: clock.now() }), pass(4)] }],
   ['G5', 'lag is 0 because the source is idle, or the wrong one', 'capture-unproven', { layout: { spec: { rates: { changes: 0 } } }, before: ({ measure }) => measure('CDCLatency', () => 0) }],
+  ['G5', 'one task reads the wrong database of the right server', 'capture-unproven', { before: ({ add, world, source, measure }) => [measure('CDCLatency', () => 0), add({ rates: { changes: 0 }, source: world.endpoint('typo', 'SOURCE', 'postgres', { server: source.server, described: { DatabaseName: 'postgres' } }) })] }],
   ['G5', 'the source is a replica that is days behind', 'replica-behind', { before: ({ add, world }) => add({ source: world.rdsEndpoint('copy', 'SOURCE', 'mysql', { replicaLag: 200_000 }) }) }],
   ['G5', 'the source is a replica that has stopped', 'replica-stopped', { before: ({ add, world }) => add({ source: world.rdsEndpoint('copy', 'SOURCE', 'mysql', { replicaLag: -1 }) }) }],
   ['G6', 'validation is off, so its counters read 0', 'validation-off', { before: ({ add }) => add({ settings: {} }) }],
@@ -98,6 +102,10 @@ const fooled = [
   ['G7', 'a foreign key rejected a row', 'logged-', { before: ({ log }) => log('W', 'ERROR: insert or update on table "items" violates foreign key constraint "fk"') }],
   ['G7', 'an update found no row', 'logged-', { before: ({ log }) => log('W', 'Some changes from the source database had no impact when applied to the target database. See awsdms_apply_exceptions table for details.') }],
   ['G7', 'failed inserts are ignored without a log line', 'errors-unlogged', { before: ({ add }) => add({ settings: { ...VALIDATING, ErrorBehavior: { ApplyErrorInsertPolicy: 'IGNORE_RECORD' } } }) }],
+  ['G7', 'a failed insert is logged and skipped', 'logged-', { before: ({ log }) => log('W', 'ERROR: duplicate key value violates unique constraint "items_pkey"') }],
+  ['G7', 'the log level hides warnings', 'warnings-unlogged', { before: ({ add }) => add({ settings: { ...VALIDATING, Logging: { LogComponents: [{ Id: 'SOURCE_CAPTURE', Severity: 'LOGGER_SEVERITY_ERROR' }] } } }) }],
+  ['G7', 'the log is only partly scanned', 'log-partial', { before: ({ task }) => Object.assign(task, { logs: Array(110_000).fill({ at: START + MINUTE, message: 'debug' }) }) }],
+  ['G7', 'the log from the load has expired', 'log-expired', { before: ({ task }) => [Object.assign(task.dates, { fresh: START - 3 * DAY, loadStart: START - 3 * DAY, loadFinish: START - 2 * DAY }), Object.assign(task.is.instance, { logRetentionDays: 1 })] }],
   ['G7', 'logging is off', 'logs-unseen', { before: ({ add }) => add({ settings: { ...VALIDATING, Logging: { EnableLogging: false } } }) }],
   ['G7', 'the log is denied', 'logs-unseen', { after: ({ deny }) => deny('FilterLogEvents') }],
   ['G8', 'something else fills the disk', 'disk-low', { before: ({ task }) => Object.assign(task.is.instance, { otherDiskGb: 85 }) }],
@@ -134,6 +142,7 @@ const healthy = [
   ['ranges meet, beyond what a double holds', { before: ({ add }) => [add(ranged(upTo('9007199254740992'))), add({ name: 'orders-4', ...ranged(from('9007199254740993')) })] }],
   ['its source is a replica that keeps up', { before: ({ add, world }) => add({ source: world.rdsEndpoint('copy', 'SOURCE', 'mysql', { replicaLag: 1 }) }) }],
   ['maintenance is due tomorrow', { before: ({ task }) => Object.assign(task.is.instance, { described: { PreferredMaintenanceWindow: 'tue:04:00-tue:04:30', PendingModifiedValues: { EngineVersion: '3.6.1' } } }) }],
+  ['a task uses more than one CPU of an instance that has four', { before: ({ measure }) => measure('CPUUtilization', (truth) => (truth > 20 ? 250 : truth)) }],
   ['the config allows its lag', { migration: { cutover: { lag: '2m' } }, before: ({ measure }) => measure('CDCLatencyTarget', () => 90) }],
 ];
 

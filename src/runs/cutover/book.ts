@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { gateIds, type KnownTask, type Marks, type Seal, type Waiver } from '../../dms/cutover.ts';
+import { type GateId, gateIds, type KnownTask, type Seal, type Waiver } from '../../dms/cutover.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
 import { fullName } from '../../dms/tables.ts';
+import { rowsCarried } from '../../gates/counters.ts';
 import type { Store } from '../../ports.ts';
 import { blobs, digest, records } from '../../records.ts';
 import type { PinnedTask } from './record.ts';
@@ -16,6 +17,8 @@ const storedWaiver = z.object({
   until: z.number(),
   covers: z.string(),
 });
+
+const cover = z.record(z.string(), z.record(z.string(), z.number()));
 
 const rehearsal = z.object({
   at: z.number(),
@@ -72,32 +75,35 @@ export function cutoverBook(store: Store) {
 
     async pin(snapshot: Snapshot, direction: PinnedTask['direction']): Promise<PinnedTask> {
       const { arn, name } = snapshot.task;
-      const names = listed(snapshot);
-      return { arn, name, direction, tables: names && (await texts.put(tableList(names))) };
+      const tables = snapshot.tables.value;
+      if (!tables || direction === 'validation-only') return { arn, name, direction };
+      if (direction === 'reverse') return { arn, name, direction, carried: rowsCarried(tables) };
+      return { arn, name, direction, tables: await texts.put(tableList(tables.map(fullName))) };
     },
 
     /** Table lists are left out for tasks whose tables are not in sight, as there is nothing to compare them with. */
     unpack(tasks: PinnedTask[], snapshots: Snapshot[]): Promise<KnownTask[]> {
       const inSight = new Map(snapshots.map((snapshot) => [snapshot.task.arn, listed(snapshot)]));
       return Promise.all(
-        tasks.map(async ({ arn, name, tables }) => {
+        tasks.map(async ({ arn, name, tables, carried }) => {
           const names = inSight.get(arn);
-          if (!names || !tables) return { arn, name };
+          if (!names || !tables) return { arn, name, carried };
           // A blob is named by its digest, so an unchanged list need not be read.
           return { arn, name, tables: tables === digest(tableList(names)) ? names : await tablesIn(tables) };
         }),
       );
     },
 
-    packMarks: (marks: Marks): Promise<string> => texts.put(JSON.stringify(marks)),
+    packCover: (covers: Waiver['covers']): Promise<string> => texts.put(JSON.stringify(covers)),
 
-    waiversIn: ({ waivers }: Ledger, now: number): Promise<Waiver[]> =>
+    /** One can name 100,000 tables, so only those of these gates are read. */
+    waiversIn: ({ waivers }: Ledger, gates: GateId[], now: number): Promise<Waiver[]> =>
       Promise.all(
         waivers
-          .filter(({ until }) => now < until)
+          .filter(({ gate, until }) => gates.includes(gate) && now < until)
           .map(async (waiver) => ({
             ...waiver,
-            covers: z.record(z.string(), z.number()).parse(JSON.parse(await texts.get(waiver.covers))),
+            covers: cover.parse(JSON.parse(await texts.get(waiver.covers))),
           })),
       ),
   };

@@ -3,13 +3,13 @@ import { isClear, sentence, toBoard } from '../../gates/board.ts';
 import { areSame, track } from '../../gates/counters.ts';
 import { drained } from '../../gates/drained.ts';
 import { replicators } from '../../gates/gate.ts';
-import { judge, stages } from '../../gates/judge.ts';
+import { type Judged, judge, stages } from '../../gates/judge.ts';
 import { markerObstacles } from '../../gates/marker.ts';
 import { quiet } from '../../gates/quiet.ts';
 import type { Question } from '../run.ts';
 import type { ActionOf, WholeLook, WholeStepKind } from '../step-kind.ts';
 import { blockedBy, notMeasured, walkPast } from './gated-steps.ts';
-import { asBefore, freshClick, inspectGates, keepWatch, probeOf, type Sight } from './inspect.ts';
+import { asBefore, freshClick, inspectGates, keepWatch, paceOf, type Sight } from './inspect.ts';
 import { markerWork } from './instructions.ts';
 import { isRehearsal, memoOf } from './progress.ts';
 import type { Memo } from './record.ts';
@@ -26,13 +26,11 @@ const questionFor = ({ outcome }: WholeLook, button: string, title: string, risk
 });
 
 /** G10 and G11, or their twins in a rollback. */
-function measure(look: WholeLook, stage: 'drain' | 'drain-back', { evidence, waivers, paidAt }: Sight) {
-  const gates = judge(stages[stage], evidence, waivers);
+function measure(look: WholeLook, sight: Sight, gates: Judged[]) {
+  const { evidence } = sight;
   return {
     board: toBoard(gates, evidence.now),
-    probes: probeOf(gates),
-    paidAt,
-    clicks: look.outcome.answers.length,
+    ...paceOf(look, sight, gates),
     counters: track(memoOf(look.outcome).counters, evidence.forward, evidence.limits.markerTable),
   };
 }
@@ -68,7 +66,8 @@ export const drain: WholeStepKind<ActionOf<'drain'>, Sight | undefined> = {
   decide(look, sight) {
     if (!sight) return asBefore(look);
     const { evidence, waivers } = sight;
-    const memo = measure(look, 'drain', sight);
+    const measured = judge(stages.drain, evidence, waivers);
+    const memo = measure(look, sight, measured);
     if (isClear(memo.board)) return { do: 'finish', note: 'by counters and datapoints', memo };
 
     const [obstacle] = markerObstacles(evidence);
@@ -89,10 +88,11 @@ export const drain: WholeStepKind<ActionOf<'drain'>, Sight | undefined> = {
 
     const gates = judge(stages.marker, { ...evidence, freeze: { ...evidence.freeze, marker } }, waivers);
     const board = toBoard(gates, evidence.now);
-    if (!isClear(board)) {
-      const probes = [...memo.probes, ...probeOf(gates)];
-      return { ...keepWatch(look, blockedBy(board)), memo: { ...memo, board, marker, probes } };
-    }
+    if (!isClear(board))
+      return {
+        ...keepWatch(look, blockedBy(board)),
+        memo: { ...memo, ...paceOf(look, sight, measured, gates), board, marker },
+      };
     board.gates.splice(-1, 0, ...notMeasured(quiet, drained));
     const proven = { ...memo, board, counters: marker.before, marker: { ...marker, work: [] } };
     return { do: 'finish', note: 'by marker rows', memo: proven };
@@ -108,7 +108,7 @@ export const drainBack: WholeStepKind<ActionOf<'drain-back'>, Sight | undefined>
   decide(look, sight) {
     if (freshClick(look)) return { do: 'finish', note: 'not measured' };
     if (!sight) return asBefore(look);
-    const memo = measure(look, 'drain-back', sight);
+    const memo = measure(look, sight, judge(stages['drain-back'], sight.evidence, sight.waivers));
     if (isClear(memo.board)) return { do: 'finish', note: 'by counters and datapoints', memo };
     const title = 'Wait for the reverse tasks to drain, unless you have checked yourself that nothing is left';
     return { ...keepWatch(look, blockedBy(memo.board), questionFor(look, 'skip the wait', title, true)), memo };

@@ -1,3 +1,4 @@
+import { memories } from '../../alerts/memory.ts';
 import { type CutoverConfig, defaultCutover } from '../../dms/cutover.ts';
 import { type Direction, directionParts, directions } from '../../dms/direction.ts';
 import { type Migration, matcher, ownedBy } from '../../dms/migration.ts';
@@ -29,6 +30,8 @@ export interface Group extends TaskList {
   seen?: { arn: string; name: string }[];
   /** A cutover under way has fixed these, with the direction of each. */
   pinned?: PinnedTask[];
+  /** The datapoints must go back at least this far. */
+  since?: number;
 }
 
 /** An account that cannot be listed is not an empty one: the reason stands in for its tasks, and blocks. */
@@ -45,7 +48,21 @@ export function setupOf({ settings, mappings }: Record<string, string>): string 
   return settings && mappings ? digest([settings, mappings]) : undefined;
 }
 
+function matchesNone(pattern: string, names: string[]): boolean {
+  const fits = matcher([pattern]);
+  return !names.some((name) => fits(name));
+}
+
 const windowOf = ({ lagFor }: CutoverConfig) => Math.max(lagFor, TREND_WINDOW) + 2 * FRESH_FOR;
+
+/** What the ticks know to be the migration's. A task that went after the last tick is not yet marked as gone. */
+async function lastSeen({ store }: Edges, { migration, unknown }: Group) {
+  const known = store && migration ? await memories(store, migration.account).all() : [];
+  return known
+    .filter(({ migrations }) => migrations.includes(migration?.name ?? ''))
+    .filter(({ goneAt }) => goneAt !== undefined || unknown.length === 0)
+    .map(({ arn, name }) => ({ arn, name }));
+}
 
 /** Reads all that these gates need, afresh. With `only`, the other tasks are listed and not read. */
 export async function gather(edges: Edges, group: Group, gates: Gate[], only?: Set<string>) {
@@ -57,23 +74,28 @@ export async function gather(edges: Edges, group: Group, gates: Gate[], only?: S
   const book = store && cutoverBook(store);
   const isRead = ({ arn }: { arn: string }) => only?.has(arn) ?? true;
 
-  const [read, unread, ledger] = await Promise.all([
-    dms.collect(tasks.filter(isRead), parts, { metrics, window: windowOf(limits), wholeLog: true }),
+  const ids = gates.map(({ id }) => id);
+  const window = Math.max(windowOf(limits), clock.now() - (group.since ?? Infinity));
+
+  const [read, unread, ledger, seen] = await Promise.all([
+    dms.collect(tasks.filter(isRead), parts, { metrics, window, wholeLog: true }),
     dms.collect(
       tasks.filter((task) => !isRead(task)),
       [],
     ),
     migration && book?.ledger(migration.name),
+    ids.includes('G1') ? lastSeen(edges, group) : [],
   ]);
   const snapshots = [...read, ...unread];
   const now = clock.now();
   const directionOf = directions(snapshots, migration);
+  const fixed = new Map(pinned?.map(({ arn, direction }) => [arn, direction]));
   const going = (direction: Direction) =>
-    snapshots.filter(
-      (each) => (pinned?.find(({ arn }) => arn === each.task.arn)?.direction ?? directionOf(each)) === direction,
-    );
+    snapshots.filter((each) => (fixed.get(each.task.arn) ?? directionOf(each)) === direction);
+  const names = tasks.map(({ name }) => name);
   const hasChanged = (snapshot: Snapshot) => {
-    const [then, now] = [ledger?.rehearsal?.setups[snapshot.task.arn], setupOf(fingerprint(snapshot))];
+    const then = ledger?.rehearsal?.setups[snapshot.task.arn];
+    const now = then && setupOf(fingerprint(snapshot));
     return then && now && then !== now;
   };
 
@@ -85,18 +107,13 @@ export async function gather(edges: Edges, group: Group, gates: Gate[], only?: S
     reverse: going('reverse'),
     scope: {
       unlisted: group.unknown,
-      unmatched: group.patterns.filter((pattern) => !tasks.some(({ name }) => matcher([pattern])(name))),
+      unmatched: group.patterns.filter((pattern) => matchesNone(pattern, names)),
       remembers: store !== undefined,
-      vanished: [
-        ...(group.seen ?? []),
-        ...(read[0]?.history.value?.vanished ?? []).filter(({ migrations }) =>
-          migrations.includes(migration?.name ?? ''),
-        ),
-      ],
+      seen: [...(group.seen ?? []), ...seen],
       expected: group.expected,
       pinned: pinned && (await book?.unpack(pinned, snapshots)),
       changedSinceRehearsal: snapshots.filter(hasChanged).map(({ task }) => task.arn),
     },
   };
-  return { evidence, waivers: (ledger && (await book?.waiversIn(ledger, now))) ?? [] };
+  return { evidence, waivers: (ledger && (await book?.waiversIn(ledger, ids, now))) ?? [] };
 }

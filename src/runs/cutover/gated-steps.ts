@@ -4,9 +4,8 @@ import { handover } from '../../gates/handover.ts';
 import { judge, stages } from '../../gates/judge.ts';
 import type { Question, Run } from '../run.ts';
 import type { ActionOf, WholeLook, WholeMove, WholeStepKind } from '../step-kind.ts';
-import { asBefore, freshClick, inspectGates, keepWatch, probeOf, type Sight } from './inspect.ts';
+import { asBefore, freshClick, inspectGates, keepWatch, paceOf, type Sight } from './inspect.ts';
 import { isRehearsal } from './progress.ts';
-import type { Memo } from './record.ts';
 
 type Stage = keyof typeof stages;
 
@@ -14,14 +13,15 @@ export const notMeasured = (...gates: Gate[]): Board['gates'] =>
   gates.map(({ id, name }) => ({ id, name, result: 'not measured' }));
 
 /** A rehearsal stops nothing, so there is no handover to judge. */
-function judged(look: WholeLook, stage: Stage, { evidence, waivers, paidAt }: Sight): Partial<Memo> & { board: Board } {
+function judged(look: WholeLook, stage: Stage, sight: Sight) {
+  const { evidence, waivers } = sight;
   const skipped = isRehearsal(look.run) && stage === 'handover';
   const gates = skipped
     ? judge(stages.handover.slice(0, -1), { ...evidence, freeze: undefined }, waivers)
     : judge(stages[stage], evidence, waivers);
   const board = toBoard(gates, evidence.now);
   if (skipped) board.gates.push(...notMeasured(handover));
-  return { board, probes: probeOf(gates), clicks: look.outcome.answers.length, paidAt };
+  return { board, ...paceOf(look, sight, gates) };
 }
 
 export const blockedBy = (board: Board): string => `blocked by ${blockedGates(board).join(', ')}`;

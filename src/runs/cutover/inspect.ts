@@ -1,18 +1,22 @@
 // How a step with gates looks at AWS: quickly enough to see a gate pass, and within DMS's API allowance.
 import type { Waiver } from '../../dms/cutover.ts';
+import { sum } from '../../dms/signals.ts';
+import type { Snapshot } from '../../dms/snapshot.ts';
 import { MINUTE, SECOND } from '../../dms/units.ts';
 import { track } from '../../gates/counters.ts';
 import type { Evidence, Gate } from '../../gates/gate.ts';
-import { gateOf, type Judged, judge } from '../../gates/judge.ts';
+import { gateOf, type Judged, judge, needsOf } from '../../gates/judge.ts';
 import { present } from '../../view/view.ts';
 import { type Outcome, type Question, type Run, stepOf, WHOLE } from '../run.ts';
 import type { Surroundings, WholeLook, WholeMove } from '../step-kind.ts';
 import { type Group, gather, groupOf } from './evidence.ts';
-import { freezeOf, isRehearsal, memoOf, pinnedArns } from './progress.ts';
+import { freezeOf, isRehearsal, memoOf } from './progress.ts';
 import type { Memo } from './record.ts';
 
-/** A full look makes a call for each task, and about this many more. */
+/** A full look makes a call for each page of table statistics, and about this many more. */
 const SHARED_CALLS = 8;
+const TABLES_A_PAGE = 500;
+const MOST_PAGES_A_PROBE = 4;
 /** DMS allows a burst of 100 calls and four a second. Probes take one a second, and the console needs some. */
 const TIME_A_CALL = 400;
 const BURST = 50 * TIME_A_CALL;
@@ -24,9 +28,13 @@ const CLOSE_WATCH = 15 * MINUTE;
 export interface Sight {
   evidence: Evidence;
   waivers: Waiver[];
-  /** When the allowance will have made up for this look. */
-  paidAt?: number;
+  /** When the allowance will have made up for the looks before this one. */
+  owedUntil?: number;
 }
+
+/** DMS's own count stands in for a read that was throttled, which must not make the next come sooner. */
+const pagesOf = (snapshots: Snapshot[]) =>
+  sum(snapshots.map(({ task, tables }) => Math.ceil((tables.value?.length || task.load?.loaded || 1) / TABLES_A_PAGE)));
 
 /** The evidence as this Run must judge it: against its pinned tasks, and with all that has happened since the freeze. */
 export async function sightOf(edges: Surroundings, run: Run, gates: Gate[], only?: Set<string>): Promise<Sight> {
@@ -38,7 +46,9 @@ export async function sightOf(edges: Surroundings, run: Run, gates: Gate[], only
   const listed = arns
     ? { ...(await edges.dms.listTasks(migration.account, arns)), migration, patterns: [] }
     : await groupOf(edges.dms, migration);
-  const group: Group = { ...listed, pinned };
+  const freeze = freezeOf(run);
+  // A stopped task publishes nothing more, and what its last datapoints showed must not age out of sight.
+  const group: Group = { ...listed, pinned, since: freeze?.handover && freeze.at };
   if (group.tasks.length === 0 && group.unknown.length > 0) throw new Error(group.unknown.join(' '));
   const { evidence, waivers } = await gather(edges, group, gates, only);
 
@@ -47,7 +57,6 @@ export async function sightOf(edges: Surroundings, run: Run, gates: Gate[], only
     const carrying = new Set(stepOf(run, 'stop')?.tasks);
     evidence.forward = evidence.reverse.filter(({ task }) => carrying.has(task.arn));
   }
-  const freeze = freezeOf(run);
   // The first read has none before it to be compared with. After the seal, a new first read would hide a change.
   const first = freeze && !freeze.handover && track({}, evidence.forward, evidence.limits.markerTable);
   return {
@@ -56,21 +65,41 @@ export async function sightOf(edges: Surroundings, run: Run, gates: Gate[], only
   };
 }
 
-/** One blocker of the last gate that has any. Until it clears, the step cannot pass. */
-export function probeOf(gates: Judged[]): Memo['probes'] {
+/** One blocker of the last gate that has any. Until it clears, those gates cannot all pass. */
+function probeOf(gates: Judged[]): Memo['probes'] {
   const gate = gates.findLast(({ blockers }) => blockers.length > 0);
   const blocker = gate?.blockers.at(-1);
   return gate && blocker ? [{ gate: gate.id, id: blocker.id, arn: blocker.task?.arn }] : [];
 }
 
-async function areUnchanged(edges: Surroundings, run: Run, probes: Memo['probes']): Promise<boolean> {
+/** The gates that some probes judge, and the tasks that they read. */
+function reachOfProbes(run: Run, probes: Memo['probes']) {
   const gates = present(probes.map(({ gate }) => gateOf(gate)));
   // These two gates judge a task by its validation-only or reverse tasks.
-  const forward = new Set(pinnedArns(run, 'forward'));
   const helpers = gates.some(({ id }) => id === 'G6' || id === 'G9')
-    ? (run.cutover?.pinned ?? []).map(({ arn }) => arn).filter((arn) => !forward.has(arn))
+    ? (run.cutover?.pinned ?? []).filter(({ direction }) => direction !== 'forward')
     : [];
-  const only = new Set([...present(probes.map(({ arn }) => arn)), ...helpers]);
+  return { gates, only: new Set(present([...probes, ...helpers].map(({ arn }) => arn))) };
+}
+
+/** What the next look needs to know of this one. `ways` are the sets of gates by which the step could pass. */
+export function paceOf({ run, outcome }: WholeLook, { evidence, owedUntil = 0 }: Sight, ...ways: Judged[][]) {
+  const all = [...evidence.forward, ...evidence.reverse, ...evidence.validators];
+  const cost = (pagesOf(all) + SHARED_CALLS) * TIME_A_CALL;
+  const probes = ways.flatMap(probeOf);
+  const { gates, only } = reachOfProbes(run, probes);
+  const pages = needsOf(gates).parts.includes('tables') ? pagesOf(all.filter(({ task }) => only.has(task.arn))) : 0;
+  // With no probes, a full look comes as often as the allowance lets it.
+  return {
+    cost,
+    paidAt: owedUntil + cost,
+    clicks: outcome.answers.length,
+    probes: pages > MOST_PAGES_A_PROBE ? [] : probes,
+  };
+}
+
+async function areUnchanged(edges: Surroundings, run: Run, probes: Memo['probes']): Promise<boolean> {
+  const { gates, only } = reachOfProbes(run, probes);
   const { evidence, waivers } = await sightOf(edges, run, gates, only);
   const found = judge(gates, evidence, waivers).flatMap(({ blockers }) => blockers);
   return probes.every(({ id, arn }) => found.some((blocker) => blocker.id === id && blocker.task?.arn === arn));
@@ -83,9 +112,8 @@ export async function inspectGates(
   outcome: Outcome | undefined,
   gates: Gate[],
 ): Promise<Sight | undefined> {
-  const { board, clicks, probes } = memoOf(outcome);
+  const { board, clicks, probes, cost } = memoOf(outcome);
   const { clock } = edges;
-  const cost = (run.tasks.length + SHARED_CALLS) * TIME_A_CALL;
   const isRecent = board && clock.now() - board.at < Math.max(cost, probes.length > 0 ? WHILE_BLOCKED : 0);
   const mayRest = isRecent && run.state === 'acting' && clicks === outcome?.answers.length;
   if (mayRest && (probes.length === 0 || (await areUnchanged(edges, run, probes)))) return undefined;
@@ -93,7 +121,7 @@ export async function inspectGates(
   // A throttled call would read as unknown, and block the very gate that it came to see.
   const owedUntil = Math.max(clock.now(), ...run.steps.map(({ outcomes }) => memoOf(outcomes[WHOLE]).paidAt));
   if (owedUntil - clock.now() > BURST) await clock.sleep(owedUntil - clock.now() - BURST);
-  return { ...(await sightOf(edges, run, gates)), paidAt: owedUntil + cost };
+  return { ...(await sightOf(edges, run, gates)), owedUntil };
 }
 
 /** The click that has not been judged yet. */

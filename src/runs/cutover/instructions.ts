@@ -1,7 +1,6 @@
 // What people are asked to do, with the SQL for each database of the migration.
 import type { Endpoint } from '../../dms/endpoint.ts';
-import { includes, renamer } from '../../dms/mappings.ts';
-import { inForce } from '../../dms/settings/values.ts';
+import { includes } from '../../dms/mappings.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
 import { type Duty, type Engine, general, type Work } from '../../dms/sql/cutover/engine.ts';
 import { countMissingMarkers, writeMarkers } from '../../dms/sql/cutover/markers.ts';
@@ -12,22 +11,22 @@ import { postgres } from '../../dms/sql/cutover/postgres.ts';
 import { sqlserver } from '../../dms/sql/cutover/sqlserver.ts';
 import { type Dialect, dialectOf } from '../../dms/sql/quote.ts';
 import type { TableName } from '../../dms/tables.ts';
-import { some } from '../../dms/units.ts';
+import { count, some } from '../../dms/units.ts';
 import { type Evidence, replicators } from '../../gates/gate.ts';
-import { markerTableOf } from '../../gates/marker.ts';
+import { markerTables } from '../../gates/marker.ts';
+import { landing } from '../../gates/way-back.ts';
 import type { Instruction } from './record.ts';
 
 export type Side = 'source' | 'target';
 
+/** A Run holds each list a dozen times over, and Oracle takes no more than 1,000 in one. */
+const MOST_SCHEMAS = 200;
+
 const engines: Partial<Record<Dialect, Engine>> = { postgres, mysql, oracle, sqlserver, mongodb };
 
 /** The names that a task's tables have on one side. */
-function namesOn(side: Side, { mappings, settings }: Snapshot): (table: TableName) => TableName {
-  if (side === 'source' || !mappings.value) return (table) => table;
-  const lands = renamer(mappings.value);
-  const schema = settings.value && String(inForce(settings.value, 'TargetSchema'));
-  return (table) => ({ ...lands(table), ...(schema && { schema }) });
-}
+const namesOn = (side: Side, snapshot: Snapshot) =>
+  side === 'target' ? landing(snapshot) : (table: TableName) => table;
 
 /** The tasks of each database on one side. */
 function databasesOf(side: Side, snapshots: Snapshot[]): { endpoint: Endpoint; tasks: Snapshot[] }[] {
@@ -59,7 +58,10 @@ export function onEach(
   for (const { endpoint, tasks } of databasesOf(side, snapshots)) {
     const dialect = dialectOf(endpoint.engine);
     const schemas = [...new Set(tasks.flatMap((snapshot) => schemasOf(side, snapshot)))].sort();
-    const given = work(schemas, (dialect && engines[dialect]) ?? general);
+    const engine = (dialect && engines[dialect]) ?? general;
+    const given = work(schemas.slice(0, MOST_SCHEMAS), engine);
+    if (schemas.length > MOST_SCHEMAS && given.sql !== work([], engine).sql)
+      given.say += ` The SQL names ONLY ${MOST_SCHEMAS} of ${count(schemas.length)} schemas: run it for the rest too.`;
     const key = JSON.stringify(given);
     alike.set(key, { work: given, names: [...(alike.get(key)?.names ?? []), endpoint.name] });
   }
@@ -72,10 +74,11 @@ export const duty = (side: Side, snapshots: Snapshot[], name: Duty): Instruction
 /** `round` is new each time, so that no marker from a rehearsal or an earlier try can be mistaken for these. */
 export function markerWork(evidence: Evidence, round: string): Instruction[] {
   const tasks = replicators(evidence);
+  const tableOf = new Map(markerTables(evidence).map(({ snapshot, own }) => [snapshot, own]));
   const on = (side: Side, say: string, sql: typeof writeMarkers) =>
     databasesOf(side, tasks).map(({ endpoint, tasks: there }) => {
       const markers = there.flatMap((snapshot) => {
-        const table = markerTableOf(snapshot, evidence.limits.markerTable);
+        const table = tableOf.get(snapshot);
         return table
           ? [{ table: namesOn(side, snapshot)(table), token: `${round}-${tasks.indexOf(snapshot) + 1}` }]
           : [];

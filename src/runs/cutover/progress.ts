@@ -11,7 +11,7 @@ import {
   stepOf,
   WHOLE,
 } from '../run.ts';
-import { type Memo, memoSchema } from './record.ts';
+import { type Memo, memoSchema, type Reach } from './record.ts';
 
 export const memoOf = (outcome: Outcome | undefined): Memo => memoSchema.parse(outcome?.memo ?? {});
 
@@ -24,6 +24,12 @@ export const stepAt = (run: Run, moment: 'freeze' | 'switch'): Step | undefined 
 
 export const hasReached = (run: Run, moment: 'freeze' | 'switch'): boolean =>
   stepAt(run, moment)?.outcomes[WHOLE] !== undefined;
+
+/** Without the cutover's record, the worst is assumed. */
+export function reachOf(cutover: Run | undefined, isSealed: boolean): Reach {
+  if (isSealed) return !cutover || hasReached(cutover, 'switch') ? 'live' : 'sealed';
+  return cutover && hasReached(cutover, 'freeze') ? 'frozen' : 'untouched';
+}
 
 /** The click that ended a step. */
 export const attestation = (step: Step | undefined) =>

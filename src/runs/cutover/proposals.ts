@@ -1,4 +1,4 @@
-import type { GateId, Seal } from '../../dms/cutover.ts';
+import type { Seal } from '../../dms/cutover.ts';
 import type { Migration } from '../../dms/migration.ts';
 import { Refusal } from '../../dms/refusal.ts';
 import type { Runbook } from '../../dms/runbook.ts';
@@ -7,7 +7,7 @@ import { timeAndDay } from '../../dms/times.ts';
 import { count, duration, plural, some } from '../../dms/units.ts';
 import { gatesInWords, sentence, toBoard } from '../../gates/board.ts';
 import type { Evidence } from '../../gates/gate.ts';
-import { type Judged, judge, marksOf, stages } from '../../gates/judge.ts';
+import { coverFor, type Judged, judge, stages } from '../../gates/judge.ts';
 import { present } from '../../view/view.ts';
 import { SEALED } from '../hazards.ts';
 import type { Plan } from '../proposals/plan.ts';
@@ -131,21 +131,20 @@ const MOST_SHOWN = 12;
 
 export async function proposeWaiver(
   book: CutoverBook,
-  { id, name, blockers }: Judged,
+  { id: gate, name, blockers }: Judged,
   { migration, reason, until }: { migration: string; reason: string; until: number },
 ): Promise<Plan> {
-  const gate: GateId = id;
   const firm = blockers.find((blocker) => blocker.firm);
   if (firm) throw new Refusal(`That cannot be waived: ${sentence(firm)}. ${firm.action}`);
   if (blockers.length === 0) throw new Refusal(`${gate} passes now, so there is nothing to waive.`);
-  const covers = await book.packMarks(Object.assign({}, ...blockers.map(marksOf)));
+  const covers = await book.packCover(coverFor(blockers));
   const [shown, rest] = [blockers.slice(0, MOST_SHOWN), blockers.slice(MOST_SHOWN)];
   const others = [...new Set(rest.map((blocker) => `${blocker.task?.name ?? migration} (${blocker.id})`))];
   return {
     title: `Waive ${gate} ${name} for ${migration}`,
     parts: [],
     steps: [whole({ kind: 'waive', gate, reason, until, covers })],
-    risks: present([...shown.map(sentence), rest.length > 0 && `And ${count(rest.length)} more: ${others.join(', ')}`]),
+    risks: present([...shown.map(sentence), rest.length > 0 && `And ${count(rest.length)} more: ${some(others, 40)}`]),
     facts: [
       ['Reason', reason],
       ['Covers', 'only the above. Anything new, or worse, fails the gate again'],

@@ -8,6 +8,10 @@ const time = z.number();
 const instruction = z.object({ on: z.string().optional(), say: z.string(), sql: z.string().optional() });
 export type Instruction = z.infer<typeof instruction>;
 
+/** How far a cutover has got, as far as going back is concerned. */
+const reaches = ['untouched', 'frozen', 'sealed', 'live'] as const;
+export type Reach = (typeof reaches)[number];
+
 const titled = { title: z.string() };
 const owned = { ...titled, owner: z.string(), work: z.array(instruction) };
 
@@ -25,6 +29,8 @@ export const cutoverActions = [
   }),
   z.object({ kind: z.literal('drain'), ...owned }),
   z.object({ kind: z.literal('drain-back'), ...titled }),
+  /** A rollback's steps are only right for the cutover as its preview found it. */
+  z.object({ kind: z.literal('still-at'), cutover: z.string(), reach: z.enum(reaches) }),
   z.object({ kind: z.literal('seal') }),
   z.object({ kind: z.literal('unseal') }),
   z.object({ kind: z.literal('start-reverse'), ...titled }),
@@ -42,6 +48,7 @@ const pinnedTask = z.object({
   name: z.string(),
   direction: z.enum(['forward', 'reverse', 'validation-only']),
   tables: z.string().optional(),
+  carried: z.number().optional(),
 });
 export type PinnedTask = z.infer<typeof pinnedTask>;
 
@@ -73,6 +80,8 @@ export const memoSchema = z.object({
   clicks: z.number().default(0),
   /** When DMS's API allowance will have made up for the looks so far. */
   paidAt: time.default(0),
+  /** How long it takes to make up for one full look. */
+  cost: z.number().default(0),
   /** The blockers to watch between full looks. */
   probes: z.array(z.object({ gate: z.enum(gateIds), id: z.string(), arn: z.string().optional() })).default([]),
   counters: counters.default({}),

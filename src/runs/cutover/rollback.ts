@@ -2,10 +2,11 @@ import type { Seal } from '../../dms/cutover.ts';
 import { hasCdc, isAtRest, isRunning } from '../../dms/task.ts';
 import { some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import type { Run } from '../run.ts';
+import { isUnderWay, type Run } from '../run.ts';
 import { duty } from './instructions.ts';
 import { APPLICATION, attested, onTasks, type Planned, sequenceWork, type Tasks, whole } from './plan.ts';
-import { hasReached } from './progress.ts';
+import { reachOf } from './progress.ts';
+import type { Reach } from './record.ts';
 import { hasCarriedBack, WOULD_REPLAY } from './steps.ts';
 
 export interface Rollback {
@@ -17,25 +18,24 @@ export interface Rollback {
 const reopen = ({ forward }: Tasks, title: string) =>
   attested(title, 'source open', duty('source', forward, 'unfreeze'), { moment: 'switch', owner: APPLICATION });
 
-function beforeTheSeal(tasks: Tasks, cutover: Run | undefined): Rollback {
+function beforeTheSeal(tasks: Tasks, reach: Reach): Rollback {
   const untouched = 'The forward tasks were never stopped, and the source is still the primary.';
-  if (cutover && hasReached(cutover, 'freeze'))
+  if (reach === 'frozen')
     return {
       risks: [`${untouched} Rolling back ends the cutover and lets writes back in. No data is at stake.`],
       steps: [reopen(tasks, 'Unfreeze the source')],
     };
   return {
     risks: [`${untouched} Nothing is frozen, so rolling back only ends the cutover.`],
-    steps: [whole({ kind: 'pass-over', title: 'End the cutover', why: 'nothing had been changed' })],
+    steps: [whole({ kind: 'pass-over', title: 'Undo its steps', why: 'nothing had been changed' })],
   };
 }
 
-function afterTheSeal(tasks: Tasks, cutover: Run | undefined, seal: Seal): Rollback {
+function afterTheSeal(tasks: Tasks, reach: Reach, seal: Seal): Rollback {
   const { forward, reverse } = tasks;
   const running = reverse.filter(({ task }) => !isAtRest(task));
   const isCarrying = reverse.length > 0 && reverse.every(({ task }) => isRunning(task));
-  // Without the cutover's record, the worst is assumed.
-  const mayBeLive = !cutover || hasReached(cutover, 'switch');
+  const mayBeLive = reach === 'live';
   const carried = reverse.some((snapshot) => hasCarriedBack(snapshot, seal.at));
   const resumes = !carried && (!mayBeLive || isCarrying);
 
@@ -79,5 +79,9 @@ function afterTheSeal(tasks: Tasks, cutover: Run | undefined, seal: Seal): Rollb
 }
 
 /** It goes by the seal and by what DMS shows, so it works after a cancel, a failure or a close as well. */
-export const planRollback = (tasks: Tasks, cutover: Run | undefined, seal: Seal | undefined): Rollback =>
-  seal ? afterTheSeal(tasks, cutover, seal) : beforeTheSeal(tasks, cutover);
+export function planRollback(tasks: Tasks, cutover: Run | undefined, seal: Seal | undefined): Rollback {
+  const reach = reachOf(cutover, seal !== undefined);
+  const { risks, steps } = seal ? afterTheSeal(tasks, reach, seal) : beforeTheSeal(tasks, reach);
+  const check = cutover && isUnderWay(cutover) && whole({ kind: 'still-at', cutover: cutover.id, reach });
+  return { risks, steps: present([check, ...steps]) };
+}

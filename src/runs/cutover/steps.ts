@@ -7,6 +7,7 @@ import { sentence } from '../../gates/board.ts';
 import { lastStop } from '../../gates/handover.ts';
 import { harmsSource } from '../../gates/way-back.ts';
 import { present } from '../../view/view.ts';
+import { runBook } from '../book.ts';
 import { approval, type Run } from '../run.ts';
 import type { ActionOf, Look, Move, StepKind, Surroundings, WholeStepKind } from '../step-kind.ts';
 import { afterSending, start, startParts } from '../steps/start.ts';
@@ -14,7 +15,8 @@ import { cutoverBook } from './book.ts';
 import { drain, drainBack } from './drain.ts';
 import { setupOf } from './evidence.ts';
 import { attest, gates } from './gated-steps.ts';
-import { isDone, pinnedArns, sealedAt, spanOf } from './progress.ts';
+import { isDone, pinnedArns, reachOf, sealedAt, spanOf } from './progress.ts';
+import type { Reach } from './record.ts';
 
 const whole = { whole: true, parts: () => [] } as const;
 
@@ -25,6 +27,26 @@ const seal: WholeStepKind<ActionOf<'seal'>, void> = {
   inspect: ({ store, clock }, { run }) =>
     cutoverBook(store).seal(pinnedArns(run, 'forward'), { at: clock.now(), run: run.id, migration: run.migration }),
   decide: () => ({ do: 'finish' }),
+};
+
+/** The cutover goes on until its rollback is approved, and may by then have frozen, sealed or switched. */
+const stillAt: WholeStepKind<ActionOf<'still-at'>, Reach> = {
+  ...whole,
+  label: () => 'End the cutover',
+  async inspect({ store }, { action, run }) {
+    const [cutover, seals] = await Promise.all([runBook(store).get(action.cutover), cutoverBook(store).seals()]);
+    return reachOf(
+      cutover,
+      pinnedArns(run, 'forward').some((arn) => seals.has(arn)),
+    );
+  },
+  decide: ({ action }, reach) =>
+    reach === action.reach
+      ? { do: 'finish' }
+      : {
+          do: 'fail',
+          note: 'The cutover went further after this preview, so these steps no longer fit. Roll back again.',
+        },
 };
 
 async function stillRunning({ dms }: Surroundings, run: Run): Promise<Task[]> {
@@ -39,8 +61,14 @@ const unseal: WholeStepKind<ActionOf<'unseal'>, Task[]> = {
   label: () => 'Lift the seal',
   async inspect(edges, { run }) {
     const running = await stillRunning(edges, run);
-    if (running.length === 0) await cutoverBook(edges.store).unseal(pinnedArns(run, 'forward'));
-    return running;
+    if (running.length > 0) return running;
+    const book = cutoverBook(edges.store);
+    // What was signed for one handover says nothing about the next.
+    await book.amend(run.migration, (ledger) => {
+      ledger.waivers = ledger.waivers.filter(({ gate }) => gate !== 'G13');
+    });
+    await book.unseal(pinnedArns(run, 'forward'));
+    return [];
   },
   decide(_look, running) {
     if (running.length === 0) return { do: 'finish' };
@@ -150,6 +178,7 @@ export const cutoverKinds = {
   attest,
   drain,
   'drain-back': drainBack,
+  'still-at': stillAt,
   seal,
   unseal,
   'start-reverse': startReverse,

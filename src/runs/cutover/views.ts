@@ -55,6 +55,9 @@ import { endedSteps, recordOf, stepTitle, withMentions } from './timeline.ts';
 /** Slack would cut more than this, and half a statement is worse than none. */
 const MOST_INLINE_SQL = 5000;
 
+/** These fail in the ordinary course of a drain. */
+const DRAINING = ['G10', 'G11', 'G12'];
+
 const isReal = (run: Run) => run.cutover?.mode === 'cutover';
 const isAt = (run: Run, moment: 'freeze' | 'switch') => currentStep(run) === stepAt(run, moment);
 
@@ -73,7 +76,10 @@ function headline(run: Run, step: Step, board: Board | undefined): [Tone, string
   if (isSafeToSwitch(run)) return ['good', `SAFE TO SWITCH: ${migration}`];
   if (run.note) return ['critical', `NO-GO: ${title} is held up`];
   if (!isReal(run)) return [asks ? 'waiting' : 'busy', `${title}: ${label}`];
-  if (step.action.kind === 'drain' && !board?.gates.some(({ id, result }) => result === 'fail' && id.length === 2))
+  if (
+    step.action.kind === 'drain' &&
+    !board?.gates.some(({ id, result }) => result === 'fail' && !DRAINING.includes(id))
+  )
     return ['busy', `${migration} is draining: not yet safe to switch`];
   if (board && !isClear(board)) return ['critical', `NO-GO: ${title} is blocked by ${blockedGates(board).join(', ')}`];
   if (isAt(run, 'freeze') && asks) return ['waiting', `${migration} is ready to freeze, not yet safe to switch`];
@@ -102,7 +108,7 @@ function downtimeFact(run: Run): Maybe<[string, Text]> {
 }
 
 const rollBack = (run: Run, urgent: boolean): Maybe<Button> =>
-  isReal(run) && {
+  (isReal(run) || (run.cutover?.mode === 'rollback' && run.state === 'failed')) && {
     label: 'Roll back',
     command: `cutover rollback "${run.migration}"`,
     style: urgent ? 'danger' : undefined,
@@ -144,7 +150,7 @@ function live(run: Run, step: Step, done: Maybe<Button>): View {
     ),
     note(
       work.some(({ sql }) => sql) && 'The SQL is in the thread',
-      isSafeToSwitch(run) && 'Checked every few seconds. Do not trust a check older than 2 minutes',
+      isSafeToSwitch(run) && 'The bot keeps checking. Do not trust a check older than 2 minutes',
     ),
     buttons(
       !run.note && done,
@@ -212,7 +218,7 @@ function ended(run: Run): View {
     note('The record of each step is in the thread'),
     buttons(
       isReal(run) && isOver && { label: 'Close', command: `cutover close "${run.migration}"` },
-      hasReached(run, 'freeze') && rollBack(run, !isOver),
+      (!isReal(run) || hasReached(run, 'freeze')) && rollBack(run, !isOver),
     ),
   );
 }

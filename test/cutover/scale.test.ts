@@ -1,0 +1,42 @@
+import { expect, test } from 'vitest';
+import { coverFor } from '../../src/gates/judge.ts';
+import { cutoverBook } from '../../src/runs/cutover/book.ts';
+import { openSqlite } from '../../src/store/sqlite.ts';
+import { startWorld } from '../support/rig.ts';
+import { startCutover } from './rig.ts';
+
+test('the pin and the waiver of 100,000 tables are stored in items of under 100 KB', async () => {
+  await startWorld();
+  const store = openSqlite(process.env.DMSBOT_DATA);
+  const book = cutoverBook(store);
+  const task = { arn: 'arn:task', name: 'orders-1' };
+  const tables = Array.from({ length: 100_000 }, (_, index) => ({ schema: 'shop', name: `table_${index}` }));
+  const marks = Object.fromEntries(tables.map(({ name }) => [`shop.${name}`, 1]));
+
+  const pinned = await book.pin({ task, tables: { value: tables } }, 'forward');
+  const covers = await book.packCover(coverFor([{ task, id: 'validation-keyless', marks }]));
+  const [known] = await book.unpack([pinned], [{ task, tables: { value: [] } }]);
+  const [waiver] = await book.waiversIn({ waivers: [{ gate: 'G6', until: 1, covers }] }, ['G6'], 0);
+
+  expect(known.tables).toHaveLength(100_000);
+  expect(Object.keys(Object.values(waiver.covers)[0])).toHaveLength(100_000);
+  expect(JSON.stringify([pinned, covers]).length).toBeLessThan(200);
+  expect(Math.max(...(await store.list('')).map(({ body }) => Buffer.byteLength(body)))).toBeLessThan(100_000);
+  store.close();
+});
+
+test('a task with pages of tables is not read every two seconds, and a cut list of schemas says so', async () => {
+  const rig = await startCutover();
+  const { tables } = rig.forward[0].is;
+  tables.push(...Array.from({ length: 2000 }, (_, index) => ({ ...tables[1], schema: `tenant_${index}` })));
+  tables[1].state = 'Table error';
+  expect((await rig.terminal('runbook', 'export')).out).toContain('names ONLY 200 of 2,002 schemas');
+
+  await rig.follow('cutover begin');
+  expect(rig.words()).toContain('blocked by G3');
+  const before = rig.aws.calls.length;
+  await rig.wait(4, 2);
+  expect(rig.aws.calls.slice(before)).toEqual([]);
+  await rig.wait(4);
+  expect(rig.aws.calls.length).toBeGreaterThan(before);
+});
