@@ -29,6 +29,8 @@ const STATES = ['catching-up', 'task-stopped'];
 const MOST_OTHERS = 3;
 
 const isNews = ({ severity, id }: Finding): boolean => severity !== 'info' || STATES.includes(id);
+/** The outlook says it. */
+const isSaid = ({ id }: Finding, index: number): boolean => id === 'catching-up' && index > 0;
 
 function verdict(snapshot: Snapshot, cause: Finding | undefined): [Tone, string] {
   const { task } = snapshot;
@@ -101,7 +103,7 @@ export function whyView(
   { logRetention, among }: { logRetention?: number; among: number },
 ): View {
   const { task, logs, at } = snapshot;
-  const [cause, ...others] = findings.filter(isNews);
+  const [cause, ...others] = findings.filter(isNews).filter((finding, index) => !isSaid(finding, index));
   const { source, target } = lag(snapshot);
   const canResume =
     hasCdc(task) &&
@@ -127,7 +129,7 @@ export function whyView(
     note(
       among > 1 && `The worst of ${among} tasks by state and lag`,
       cause?.confidence === 'certain' && 'Certain: AWS shows it',
-      dataAge([snapshot]),
+      isReplicating(task) && dataAge([snapshot]),
       logs.value && `Log read from ${when(logs.value.since, at)}`,
     ),
     buttons(fixButton(task.name, cause), queryButton(task.name, cause)),

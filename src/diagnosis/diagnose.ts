@@ -1,7 +1,7 @@
 import type { LatencyLimits } from '../dms/migration.ts';
 import { isReplicating } from '../dms/phase.ts';
 import { catchUpTime, lag } from '../dms/signals.ts';
-import { type PartName, type Snapshot, unseen } from '../dms/snapshot.ts';
+import { NOT_ASKED, type PartName, type Snapshot, unseen } from '../dms/snapshot.ts';
 import { defaultLatencyLimits, FRESH_FOR } from '../dms/thresholds.ts';
 import { duration } from '../dms/units.ts';
 import { present } from '../view/view.ts';
@@ -112,7 +112,8 @@ function examine(
 
 /** Why a task is slow, stuck or losing data. Configuration alone is never more than `info` here. */
 export const diagnose = (snapshot: Snapshot, limits: LatencyLimits = defaultLatencyLimits): Diagnosis =>
-  examine(snapshot, limits, (found, setup) => [
+  // A snapshot file holds the assessment, which speaks of the time before a start.
+  examine({ ...snapshot, assessment: { missing: NOT_ASKED } }, limits, (found, setup) => [
     ...found,
     ...setup.map((finding) => ({ ...finding, severity: 'info' as const })),
   ]);

@@ -38,7 +38,7 @@ export function toFile(snapshot: Snapshot): Snapshot & { format: number } {
 }
 
 const [text, number, flag] = [z.string(), z.number(), z.boolean()];
-const time = z.number().min(0).max(1e14);
+const time = z.number().refine((at) => at === 0 || (at > 1e11 && at < 1e14), 'expected milliseconds since 1970');
 const texts = z.array(text);
 const values = z.record(text, z.union([text, number, flag]));
 const object = <A extends z.ZodRawShape, B extends z.ZodRawShape>(required: A, optional: B) =>

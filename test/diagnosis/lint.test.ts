@@ -43,6 +43,7 @@ const cases = [
   ['setting-value-invalid', prep('TRUNCATE'), prep('TRUNCATE_BEFORE_LOAD')],
   ['setting-value-invalid', severity('DEBUG'), severity('LOGGER_SEVERITY_DEBUG')],
   ['setting-value-invalid', meta({ LobMaxSize: [64] }), meta({ SomethingNew: [64] })],
+  ['setting-value-invalid', { Logging: { LogComponents: [{ Severity: 'LOGGER_SEVERITY_INFO' }] } }, severity('LOGGER_SEVERITY_INFO')],
   ['setting-misspelt', meta({ LobMaxSise: 64 }), meta({ SomethingNew: 64 })],
   ['setting-misspelt', { ChangeProcessingTuning: { BatchApplyEnabled: true } }, { LoopbackPreventionSettings: { TargetSchema: 'a' } }],
   ['settings-conflict', meta({ ...fullLobs, BatchApplyEnabled: true }), meta({ BatchApplyEnabled: true, ParallelApplyThreads: 8 })],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { diagnose, preflight } from '../../src/diagnosis/diagnose.ts';
 import { rules } from '../../src/diagnosis/rules.ts';
 import { signatures } from '../../src/dms/log-signatures.ts';
 import { timeLeftInWords } from '../../src/dms/signals.ts';
@@ -122,18 +122,18 @@ const cases = [
 ];
 
 const found = (...changes) => diagnose(snapshotWith(...changes)).findings;
-const raised = (...changes) =>
-  found(...changes)
-    .filter(({ id, severity }) => severity !== 'info' || id === 'catching-up')
-    .map(({ id }) => id);
+const raisedIn = (findings) =>
+  findings.filter(({ id, severity }) => severity !== 'info' || id === 'catching-up').map(({ id }) => id);
+const raised = (...changes) => raisedIn(found(...changes));
 
 test('every rule has a case', () => {
   expect(cases.map(([id]) => id).sort()).toEqual(rules.map(({ id }) => id).sort());
 });
 
 test.for(cases)('%s', ([rule, fires, quiets, id = rule]) => {
-  expect(raised(fires)).toContain(id);
-  expect(raised(fires, quiets)).not.toContain(id);
+  const ask = rule === 'assessment-failed' ? preflight : diagnose;
+  expect(raisedIn(ask(snapshotWith(fires)).findings)).toContain(id);
+  expect(raisedIn(ask(snapshotWith(fires, quiets)).findings)).not.toContain(id);
   // Whatever part is lost, the rest of the answer still reads well.
   for (const name of ['nothing', ...allParts])
     expect(JSON.stringify(found(fires, without(name)))).not.toMatch(/undefined|NaN|Infinity|\[object|"evidence":\[\]/);
@@ -165,6 +165,7 @@ test.for([
   ['source lag alone is lag', [sourceLag, metrics({ targetLag: undefined }), source(engine('mysql'))], ['source-capture-slow']],
   ['the first point after a resume is a backlog', [task({ startedAt: ago(2) }), metrics({ targetLag: 9000 }), noApply], ['backlog-after-stop', 'target-apply-slow']],
   ['memory comes before the restarts that it causes', [restarts(false), E('Cannot allocate memory')], ['out-of-memory', 'task-restarting']],
+  ['a busy target does not wait for LOB lookups', [targetLag, fullLobs, metrics({ applyRate: 200 }), rds('target', { databaseCpu: 99 })], ['target-database-saturated', 'target-apply-slow', 'full-lob-mode-slow']],
   ['swap tells where free memory is not known', [metrics({ freeMemory: undefined, swap: 3 * GB })], ['instance-memory-low']],
   ['a full disk of unknown size', [without('instance'), metrics({ freeDisk: 100 * MB })], ['instance-disk-full']],
   ['errored tables come before the lack of a log', [tables({ state: 'errored' }), progress({ errored: 1 }), settings({ EnableLogging: false })], ['tables-errored', 'task-log-unavailable']],

@@ -105,7 +105,7 @@ test('a snapshot gives the same answer offline, and holds no filter value', asyn
   aws.calls.length = 0;
   const offline = await json('why', '--snapshot', scratch('snapshot.json', out));
   expect(warnings(offline)).toEqual(['target-apply-slow']);
-  expect(offline.findings[0]).toEqual(live.findings[0]);
+  expect(offline).toEqual(live);
   expect(aws.calls).toEqual([]);
   expect(await terminal('why', '--snapshot', scratch('cut.json', out.slice(0, 900)))).toMatchObject({
     code: 2,
@@ -114,6 +114,8 @@ test('a snapshot gives the same answer offline, and holds no filter value', asyn
   expect(
     (await terminal('why', '--snapshot', scratch('odd.json', out.replace(/"rows": \d+/, '"rows": "a"')))).error,
   ).toMatch(/At tables.value\[0\].rows/);
+  const inSeconds = out.replace(/("at": \d{10})\d{3}/g, '$1');
+  expect((await terminal('why', '--snapshot', scratch('seconds.json', inSeconds))).error).toMatch(/milliseconds/);
   expect((await terminal('why', '--snapshot', scratch('other.json', '{"rules":[]}'))).error).toMatch(
     /not what `dmsbot snapshot` writes/,
   );

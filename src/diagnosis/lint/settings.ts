@@ -56,6 +56,8 @@ export const settingMistakes: Check<Input>[] = [
           wanted && at(setting.path, `${shortName(setting.path)} is ${JSON.stringify(value)}, and takes ${wanted}`)
         );
       }),
+      ['', 'null', 'undefined'].some((id) => `${LOG_COMPONENTS}.${id}` in settings) &&
+        at(LOG_COMPONENTS, 'A log component has no Id.'),
       ...Object.keys(settings).map((path) => {
         const holder = catalogue.find((setting) => path.startsWith(`${setting.path}.`));
         return holder && at(holder.path, `${shortName(holder.path)} takes one value, not a list or an object.`);

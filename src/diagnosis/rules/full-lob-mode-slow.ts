@@ -4,16 +4,19 @@ import { suspect } from '../words.ts';
 
 const INLINE_KB = 32;
 const LOOKUP_PACE = 500;
+const BUSY_PERCENT = 60;
 
 export const fullLobModeSlow: Rule = {
   id: 'full-lob-mode-slow',
   about:
-    'Full LOB mode is on. Likely when the load is slow with no inline size, or the target applies under 500 rows a second.',
+    'Full LOB mode is on. Likely when the load is slow with no inline size, or the target applies under 500 rows a second, unless RDS shows it busy.',
   explains: [...TARGET_LAG, ...SLOW_LOAD],
   check({ setting, load, target, level }) {
     if (!setting('SupportLobs') || !setting('FullLobMode')) return undefined;
     const inline = Number(setting('InlineLobMaxSize'));
-    const fits = load ? inline === 0 : (level('applyRate') ?? 0) < LOOKUP_PACE;
+    // A target that waits for lookups has little to do.
+    const isTargetBusy = target.saturated || (target.level('databaseCpu') ?? 0) >= BUSY_PERCENT;
+    const fits = !isTargetBusy && (load ? inline === 0 : (level('applyRate') ?? 0) < LOOKUP_PACE);
     return suspect(load?.slow ?? target.behind, fits ? 'likely' : 'possible', {
       title: 'Full LOB mode fetches each LOB with a query of its own',
       evidence: [
