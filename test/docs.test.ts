@@ -4,6 +4,7 @@ import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { channelCommands, terminalCommands } from '../commands/index.ts';
 import { configJsonSchema } from '../src/config/config.ts';
+import { grantsFor } from '../src/setup/permissions.ts';
 
 const cell = (text) => String(text).replaceAll('|', '\\|');
 
@@ -63,6 +64,17 @@ test('the page of config keys is up to date', async () => {
     table({ properties: top }),
   ];
   await expect(`${page.join('\n\n')}\n`).toMatchFileSnapshot('../docs/configuration.md');
+});
+
+test('the page on security lists just the actions that are granted', () => {
+  const granted = grantsFor([{ operators: ['U0A'], endpointChanges: true }], false).flatMap(({ actions }) => actions);
+  const rows = readFileSync('docs/security.md', 'utf8').match(/^\| (Always|With `).*/gm);
+  expect(
+    rows
+      .join()
+      .match(/\w+:[A-Z]\w+/g)
+      .sort(),
+  ).toEqual(granted.sort());
 });
 
 test('the README lists every page, and no link is broken', () => {
