@@ -4,7 +4,7 @@ import type { Migration } from '../src/dms/migration.ts';
 import { didYouMean, Refusal } from '../src/dms/refusal.ts';
 import type { Runbook } from '../src/dms/runbook.ts';
 import { readDuration } from '../src/dms/times.ts';
-import { DAY, HOUR, MINUTE } from '../src/dms/units.ts';
+import { count, DAY, HOUR, MINUTE } from '../src/dms/units.ts';
 import type { Gate } from '../src/gates/gate.ts';
 import { gateOf, judge, stages } from '../src/gates/judge.ts';
 import { scope } from '../src/gates/scope.ts';
@@ -12,6 +12,7 @@ import { cutoverBook } from '../src/runs/cutover/book.ts';
 import { closingView } from '../src/runs/cutover/close.ts';
 import { gather, groupOf } from '../src/runs/cutover/evidence.ts';
 import { sightOf } from '../src/runs/cutover/inspect.ts';
+import { TASKS_AT_ONCE } from '../src/runs/cutover/paced.ts';
 import { isDone, stepAt } from '../src/runs/cutover/progress.ts';
 import { proposeCutover, proposeRollback, proposeWaiver, requireSight } from '../src/runs/cutover/proposals.ts';
 import { runbookFor } from '../src/runs/cutover/runbooks.ts';
@@ -76,9 +77,14 @@ export async function begin(
 ): Promise<Reply> {
   await requireChanger(context, migration);
   const abortBy = abortTime(words, context.clock.now(), migration.cutover.abortAfter);
-  const sight = await look(context, migration, stages.freeze);
+  const group = await groupOf(context.dms, migration);
+  if (group.tasks.length > TASKS_AT_ONCE)
+    throw new Refusal(
+      `A cutover takes ${TASKS_AT_ONCE} tasks at most, reverse ones included, and ${migration.name} has ${count(group.tasks.length)}. DMS is too slow to show more during a freeze, so split the migration.`,
+    );
+  const sight = await gather(context, group, stages.freeze);
   requireSight(sight.evidence, migration.name);
-  await requireSoleOwner(context, migration, sight.tasks);
+  await requireSoleOwner(context, migration, group.tasks);
   const chosen = runbook ?? runbookFor(context.runbooks, migration.cutover.runbook, sight.evidence.forward);
   const plan = await proposeCutover(cutoverBook(context.store), sight, {
     migration,

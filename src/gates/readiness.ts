@@ -1,5 +1,5 @@
 import type { Snapshot } from '../dms/snapshot.ts';
-import { plural, some } from '../dms/units.ts';
+import { duration, MINUTE, plural, some } from '../dms/units.ts';
 import { buttons, facts, list, note, text, thread, view } from '../view/view.ts';
 import {
   blockedGates,
@@ -35,6 +35,7 @@ export function readiness(name: string, gates: Judged[], { forward, reverse, val
   const isGo = allPass(gates);
   const board = toBoard(gates, now);
   const tables = forward.reduce((total, { tables }) => total + (tables.value?.length ?? 0), 0);
+  const age = now - Math.min(...forward.map(({ tables }) => tables.at ?? now));
   const [first] = board.blockers;
   const blockers = gates.flatMap((gate) => gate.blockers);
   const hasMore = board.blockers.length > ON_SCREEN || board.blockers.some(({ also }) => also);
@@ -78,7 +79,10 @@ export function readiness(name: string, gates: Judged[], { forward, reverse, val
           scope.expected === undefined &&
           'Check that list, or give `--expect N`: with no store, a task that has gone would not be noticed.',
       ),
-      note(isGo && 'Read just now. Ask again if 2 minutes go by'),
+      note(
+        isGo &&
+          `Read ${age < MINUTE / 2 ? 'just now' : `over the last ${duration(age)}`}. Ask again if 2 minutes go by`,
+      ),
       scope.remembers &&
         buttons(
           isGo && { label: 'Begin the cutover', command: `cutover begin "${name}"` },

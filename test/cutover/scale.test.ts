@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { coverFor } from '../../src/gates/judge.ts';
 import { cutoverBook } from '../../src/runs/cutover/book.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
-import { startWorld } from '../support/rig.ts';
+import { startWorld, wordsOf } from '../support/rig.ts';
 import { startCutover } from './rig.ts';
 
 test('the pin and the waiver of 100,000 tables are stored in items of under 100 KB', async () => {
@@ -39,4 +39,19 @@ test('a task with pages of tables is not read every two seconds, and a cut list 
   expect(rig.aws.calls.slice(before)).toEqual([]);
   await rig.wait(4);
   expect(rig.aws.calls.length).toBeGreaterThan(before);
+});
+
+test("past DMS's burst, ready paces its calls and still tells the truth, and a cutover is refused at once", async () => {
+  const rig = await startCutover();
+  const { source, target, world, aws } = rig;
+  const tables = (fails) => [{ name: 'orders', rows: 1, fails }];
+  for (let number = 3; number <= 104; number++)
+    world.addTask({ name: `orders-${number}`, source, target, tables: tables(number === 104) });
+  const reads = () => aws.calls.filter(({ action }) => action === 'dms:DescribeTableStatistics').map(({ at }) => at);
+
+  expect(wordsOf(await rig.type('cutover rehearse'))).toContain('90 tasks at most');
+  expect(reads()).toEqual([]);
+  const { gates } = await rig.json('ready', 'orders');
+  expect(gates.find(({ id }) => id === 'G3').blockers).toMatchObject([{ id: 'tables-errored', task: 'orders-104' }]);
+  expect(reads().filter((at, index, [first]) => index >= 90 + (4 * (at - first)) / 1000)).toEqual([]);
 });

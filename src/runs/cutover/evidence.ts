@@ -10,6 +10,7 @@ import { type Clock, type Dms, ServiceError, type Store, type TaskList } from '.
 import { digest } from '../../records.ts';
 import { fingerprint } from '../fingerprint.ts';
 import { cutoverBook } from './book.ts';
+import { collectPaced } from './paced.ts';
 import type { PinnedTask } from './record.ts';
 
 export interface Edges {
@@ -32,6 +33,8 @@ export interface Group extends TaskList {
   pinned?: PinnedTask[];
   /** The datapoints must go back at least this far. */
   since?: number;
+  /** The ARNs of tasks to list and not read, as no gate will look at them. */
+  idle?: string[];
 }
 
 /** An account that cannot be listed is not an empty one: the reason stands in for its tasks, and blocks. */
@@ -72,13 +75,13 @@ export async function gather(edges: Edges, group: Group, gates: Gate[], only?: S
   const { parts: judged, metrics } = needsOf(gates);
   const parts = only ? judged : [...directionParts, ...judged];
   const book = store && cutoverBook(store);
-  const isRead = ({ arn }: { arn: string }) => only?.has(arn) ?? true;
+  const isRead = ({ arn }: { arn: string }) => only?.has(arn) ?? !group.idle?.includes(arn);
 
   const ids = gates.map(({ id }) => id);
   const window = Math.max(windowOf(limits), clock.now() - (group.since ?? Infinity));
 
   const [read, unread, ledger, seen] = await Promise.all([
-    dms.collect(tasks.filter(isRead), parts, { metrics, window, wholeLog: true }),
+    collectPaced(edges, tasks.filter(isRead), parts, { metrics, window, wholeLog: true }),
     dms.collect(
       tasks.filter((task) => !isRead(task)),
       [],

@@ -1,7 +1,7 @@
 // How a step with gates looks at AWS: quickly enough to see a gate pass, and within DMS's API allowance.
 import type { Waiver } from '../../dms/cutover.ts';
 import { sum } from '../../dms/signals.ts';
-import type { Snapshot } from '../../dms/snapshot.ts';
+import { NOT_ASKED, type Snapshot } from '../../dms/snapshot.ts';
 import { MINUTE, SECOND } from '../../dms/units.ts';
 import { track } from '../../gates/counters.ts';
 import type { Evidence, Gate } from '../../gates/gate.ts';
@@ -10,7 +10,7 @@ import { present } from '../../view/view.ts';
 import { type Outcome, type Question, type Run, stepOf, WHOLE } from '../run.ts';
 import type { Surroundings, WholeLook, WholeMove } from '../step-kind.ts';
 import { type Group, gather, groupOf } from './evidence.ts';
-import { freezeOf, isRehearsal, memoOf } from './progress.ts';
+import { freezeOf, isRehearsal, memoOf, pinnedArns } from './progress.ts';
 import type { Memo } from './record.ts';
 
 /** A full look makes a call for each page of table statistics, and about this many more. */
@@ -48,12 +48,15 @@ export async function sightOf(edges: Surroundings, run: Run, gates: Gate[], only
     : await groupOf(edges.dms, migration);
   const freeze = freezeOf(run);
   // A stopped task publishes nothing more, and what its last datapoints showed must not age out of sight.
-  const group: Group = { ...listed, pinned, since: freeze?.handover && freeze.at };
+  const since = freeze?.handover && freeze.at;
+  const isRollback = run.cutover?.mode === 'rollback';
+  const judgesReverse = isRollback || gates.some(({ id }) => id === 'G9' || id === 'G13');
+  const group: Group = { ...listed, pinned, since, idle: judgesReverse ? [] : pinnedArns(run, 'reverse') };
   if (group.tasks.length === 0 && group.unknown.length > 0) throw new Error(group.unknown.join(' '));
   const { evidence, waivers } = await gather(edges, group, gates, only);
 
   if (isRehearsal(run)) evidence.scope.changedSinceRehearsal = [];
-  if (run.cutover?.mode === 'rollback') {
+  if (isRollback) {
     const carrying = new Set(stepOf(run, 'stop')?.tasks);
     evidence.forward = evidence.reverse.filter(({ task }) => carrying.has(task.arn));
   }
@@ -84,7 +87,9 @@ function reachOfProbes(run: Run, probes: Memo['probes']) {
 
 /** What the next look needs to know of this one. `ways` are the sets of gates by which the step could pass. */
 export function paceOf({ run, outcome }: WholeLook, { evidence, owedUntil = 0 }: Sight, ...ways: Judged[][]) {
-  const all = [...evidence.forward, ...evidence.reverse, ...evidence.validators];
+  const all = [...evidence.forward, ...evidence.reverse, ...evidence.validators].filter(
+    ({ tables }) => tables.missing !== NOT_ASKED,
+  );
   const cost = (pagesOf(all) + SHARED_CALLS) * TIME_A_CALL;
   const probes = ways.flatMap(probeOf);
   const { gates, only } = reachOfProbes(run, probes);
