@@ -10,7 +10,7 @@ test('a cutover goes from the preview to the close on one message, and the seal 
   expect(wordsOf(await rig.click(preview, 'Approve', ASKER))).toContain('two people');
   await rig.click(preview, 'Cancel');
 
-  await rig.walkTo('writes frozen');
+  await rig.walkTo('writes frozen', 'cutover begin');
   expect(rig.words()).toContain('orders is ready to freeze, not yet safe to switch');
   expect(wordsOf(await rig.type('set orders-1 CommitRate=20k'))).toContain('locked by Cutover of orders');
   await rig.freeze();

@@ -44,8 +44,9 @@ test('G9 is not fooled', async () => {
   expect(rig.words()).toContain('orders-late appeared after this began');
 });
 
-test('gates are checked again at the click, and G1 holds the tables that were pinned', async () => {
+test('the freeze is checked again at the click, against the tables that were pinned; a late write holds up the drain', async () => {
   const rig = await startCutover();
+  rig.world.quirks.metricDelay = 180_000;
   await rig.walkTo('writes frozen');
   const [gone] = rig.forward[0].is.tables.splice(1, 1);
   await rig.click(rig.message(), 'Done');
@@ -56,6 +57,16 @@ test('gates are checked again at the click, and G1 holds the tables that were pi
   rig.forward[0].is.tables.push(gone);
   await rig.wait(2);
   expect(rig.offers('Done: writes frozen')).toBe(true);
+
+  // The write is counted minutes before any datapoint shows that it is stuck.
+  await rig.freeze();
+  await rig.wait(300);
+  rig.patch(rig.forward[0].is.rates, { apply: 0 });
+  rig.write(rig.forward[0], 1);
+  await rig.wait(160, 80);
+  expect(rig.words()).toContain('has no datapoint from after its last change');
+  await rig.wait(80);
+  expect(rig.writes()).toEqual([]);
 });
 
 test('the drain is not fooled', async () => {
@@ -93,20 +104,6 @@ test('the drain is not fooled', async () => {
     expect(rig.writes(), how).toEqual([]);
     mend?.();
   }
-});
-
-test('a late write is counted minutes before any datapoint shows that it is stuck', async () => {
-  const rig = await startCutover();
-  rig.world.quirks.metricDelay = 180_000;
-  await rig.walkTo('writes frozen');
-  await rig.freeze();
-  await rig.wait(300);
-  rig.patch(rig.forward[0].is.rates, { apply: 0 });
-  rig.write(rig.forward[0], 1);
-  await rig.wait(160, 80);
-  expect(rig.words()).toContain('has no datapoint from after its last change');
-  await rig.wait(80);
-  expect(rig.writes()).toEqual([]);
 });
 
 test('generous limits do not let a replica, or a reader, stop short of the freeze', async () => {
@@ -181,13 +178,28 @@ test('marker rows count only in commit order, once for each task, and with nothi
   expect(wordsOf(await rig.type('cutover waive G13 surely fine'))).toContain('cannot be waived');
 });
 
-test('"safe to switch" is taken back when the bot loses sight of DMS, or someone restarts a forward task', async () => {
+test('the handover is not fooled, and "safe to switch" is taken back when it stops being true', async () => {
   const rig = await startCutover();
+  const [table, other] = rig.back.is.tables;
+  table.changes = 40;
   await rig.walkTo('sequences set');
   expect(rig.words()).toMatch(/Downtime: \d+s/);
   await rig.done('sequences set');
+
+  // The reverse task may count its trial run and DDL, but no new row.
+  other.described = { Ddls: 3 };
+  const unwrite = rig.patch(table, { changes: 47 });
   await rig.done('triggers on');
+  await rig.until('orders-back has counted 7 changes before the switch');
+  expect(rig.words()).toContain('NO-GO');
+  unwrite();
+
+  const reload = rig.patch(other, { state: 'Table error' });
+  await rig.wait(2);
+  expect(rig.words()).toMatch(/NO-GO.*orders-back is not carrying back/s);
+  reload();
   await rig.until('SAFE TO SWITCH');
+
   const mend = deny(rig, 'DescribeReplicationTasks');
   await rig.wait(5);
   expect(rig.words()).toContain('NO-GO');
@@ -207,26 +219,6 @@ test('"safe to switch" is taken back when the bot loses sight of DMS, or someone
   await rig.tick();
   const alerts = rig.slack.messages.filter(({ threadTs }) => !threadTs).map(({ text }) => text);
   expect(alerts).toContainEqual(expect.stringContaining('started again after its cutover'));
-});
-
-test('the reverse task may count its trial run and DDL, but no new row, and must carry every table', async () => {
-  const rig = await startCutover();
-  const [table, other] = rig.back.is.tables;
-  table.changes = 40;
-  await rig.walkTo('triggers on');
-  other.described = { Ddls: 3 };
-  const rows = rig.patch(table, { changes: 47 });
-  await rig.done('triggers on');
-  await rig.until('orders-back has counted 7 changes before the switch');
-  expect(rig.words()).toContain('NO-GO');
-  rows();
-
-  const errored = rig.patch(other, { state: 'Table error' });
-  await rig.wait(2);
-  expect(rig.words()).toMatch(/NO-GO.*orders-back is not carrying back/s);
-  errored();
-  await rig.wait(2);
-  expect(rig.words()).toContain('SAFE TO SWITCH');
 });
 
 test('a last datapoint that shows a change waiting blocks the handover, however long ago the task stopped', async () => {

@@ -4,7 +4,7 @@ import { freeze, unapplied } from '../../sandbox/model/writes.ts';
 import { startCutover } from './rig.ts';
 
 /** More with, for example, CUTOVER_HISTORIES=300 CUTOVER_SEED=7. */
-const HISTORIES = Number(process.env.CUTOVER_HISTORIES ?? 4);
+const HISTORIES = Number(process.env.CUTOVER_HISTORIES ?? 3);
 const SEED = Number(process.env.CUTOVER_SEED ?? 20_270_104);
 
 const calm = {

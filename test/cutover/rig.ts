@@ -172,10 +172,18 @@ export async function startCutover({ migration, runbooks, ...layout } = {}) {
       rig.writeMarkers();
       await done('every marker seen');
     },
-    /** From the approval up to the step with this button. */
-    async walkTo(label, command = 'cutover begin') {
+    /** From the approval up to the step with this button. The general runbook has the fewest steps before the freeze. */
+    async walkTo(label, command = label === 'go on' ? 'cutover begin' : 'runbook general') {
       await rig.follow(command);
-      for (const each of ['go on', 'writes frozen', 'sequences set', 'triggers on', 'traffic switched', 'cleaned up']) {
+      const ownSteps = offers('Done: go on') ? ['go on'] : [];
+      for (const each of [
+        ...ownSteps,
+        'writes frozen',
+        'sequences set',
+        'triggers on',
+        'traffic switched',
+        'cleaned up',
+      ]) {
         await until(`[Done: ${each}]`);
         if (each === label) return;
         await (each === 'writes frozen' ? rig.freeze().then(rig.drainByMarkers) : done(each));
