@@ -88,8 +88,7 @@ async function measure(name: string, scene: Scene): Promise<void> {
 
   async function onLambda(step: string, process: 'worker' | 'tick', work: () => Promise<unknown>) {
     const { usage } = bot.processes[process];
-    await usage();
-    const [before, from] = [await usage(), slack.messages.length];
+    const [before, from] = [await usage(true), slack.messages.length];
     await row(
       `Slack: ${step}`,
       () =>

@@ -98,7 +98,7 @@ async function play(runtime: string, deploy: (typeof deployments)['lambda' | 'se
   });
 
   async function heap(): Promise<number> {
-    const each = await Promise.all(Object.values(bot.processes).map((process) => process.usage()));
+    const each = await Promise.all(Object.values(bot.processes).map((process) => process.usage(true)));
     return Math.max(...each.map(({ heap }) => heap));
   }
   const heaps: number[] = [];

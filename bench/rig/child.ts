@@ -29,8 +29,8 @@ async function answer(message: ToChild): Promise<unknown> {
     const until = now + LAMBDA_TIMEOUT;
     return handler(message.event, { getRemainingTimeInMillis: () => until - now });
   }
+  if (message.collectFirst) globalThis.gc?.();
   const cpu = process.cpuUsage();
-  globalThis.gc?.();
   return {
     heap: process.memoryUsage().heapUsed,
     peak: process.resourceUsage().maxRSS * 1024,

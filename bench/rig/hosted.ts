@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Clock } from '../../sandbox/clocks.ts';
 import { forLambda } from '../../scripts/bundling.ts';
 
-type Call = { kind: 'invoke'; event: unknown } | { kind: 'usage' };
+type Call = { kind: 'invoke'; event: unknown } | { kind: 'usage'; collectFirst: boolean };
 export type ToChild = { id: number; now: number } & (Call | { kind: 'wake' });
 export type FromChild =
   | { kind: 'sleep'; id: number; ms: number }
@@ -18,7 +18,7 @@ export interface Host {
   log(message: string, details?: object): void;
 }
 
-/** In bytes, the heap after a collection and the most that the process has held; and its CPU time in milliseconds. */
+/** In bytes, the heap and the most that the process has held; and its CPU time in milliseconds. */
 const usageSchema = z.object({ heap: z.number(), peak: z.number(), cpu: z.number() });
 
 export type Hosted = ReturnType<typeof hosted>;
@@ -71,7 +71,7 @@ export function hosted(bundle: string, { clock, log }: Host) {
 
   return {
     invoke: (event: unknown) => call({ kind: 'invoke', event }),
-    usage: async () => usageSchema.parse(await call({ kind: 'usage' })),
+    usage: async (collectFirst = false) => usageSchema.parse(await call({ kind: 'usage', collectFirst })),
     kill(): void {
       current?.child.kill('SIGKILL');
       current = undefined;
