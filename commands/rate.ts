@@ -1,9 +1,18 @@
 import { health, type Rated, worstFirst } from '../src/diagnosis/health.ts';
 import { limitsFor } from '../src/dms/alert-policy.ts';
 import { latencyMetrics } from '../src/dms/metrics.ts';
-import type { OwnedTask } from '../src/dms/migration.ts';
+import { matcher, type OwnedTask } from '../src/dms/migration.ts';
+import { isReplicating, phase } from '../src/dms/phase.ts';
 import { MINUTE } from '../src/dms/units.ts';
 import type { Context } from './command.ts';
+
+const isReverse = ({ task, migration }: OwnedTask) => matcher(migration?.reverse ?? [])(task.name);
+
+/** A reverse task is meant to be stopped for as long as the forward ones run. */
+const waitsForCutover = (one: OwnedTask, all: OwnedTask[]) =>
+  phase(one.task) === 'stopped' &&
+  isReverse(one) &&
+  all.some((other) => other.migration === one.migration && isReplicating(other.task) && !isReverse(other));
 
 /** A quick look at each task, worst first. */
 export async function rate({ dms }: Context, tasks: OwnedTask[]): Promise<(Rated & OwnedTask)[]> {
@@ -13,10 +22,13 @@ export async function rate({ dms }: Context, tasks: OwnedTask[]): Promise<(Rated
     { metrics: latencyMetrics, window: 20 * MINUTE },
   );
   return snapshots
-    .map((snapshot, index) => {
+    .map((snapshot, index): Rated & OwnedTask => {
       const migration = tasks[index]?.migration;
       const limits = migration && limitsFor(migration.alerts, snapshot.task.name);
-      return { task: snapshot.task, migration, snapshot, tone: health(snapshot, limits?.latency) };
+      const tone = waitsForCutover({ task: snapshot.task, migration }, tasks)
+        ? 'info'
+        : health(snapshot, limits?.latency);
+      return { task: snapshot.task, migration, snapshot, tone };
     })
     .sort(worstFirst);
 }

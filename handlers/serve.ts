@@ -77,7 +77,9 @@ export async function serve(system: System): Promise<Server> {
     socket && !PORT
       ? undefined
       : await listenHttp({ door: socket ? undefined : door, problem }, Number(PORT || 3000), DMSBOT_HOST);
-  const schedule = cron.schedule(config.poll, tick, { noOverlap: true });
+  const note = (message: unknown) => log('info', 'The schedule', { detail: messageOf(message) });
+  const logger = { info: note, warn: note, error: note, debug() {} };
+  const schedule = cron.schedule(config.poll, tick, { noOverlap: true, logger });
 
   return {
     port: http?.port,

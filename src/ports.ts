@@ -46,6 +46,8 @@ export interface CollectOptions {
   window?: number;
   /** Logs go back to the start of the load, going on from what the ticks have counted. */
   wholeLog?: boolean;
+  /** Of a task with thousands of tables, only those that are loading or errored: all of them would take minutes. */
+  troubledTables?: boolean;
   /** Real milliseconds after which a part that has not arrived is given up as missing. */
   patience?: number;
 }

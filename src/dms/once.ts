@@ -1,6 +1,6 @@
 /** Starts on first use and is shared after that. */
-export function once<T>(read: () => Promise<T>): () => Promise<T> {
-  let result: Promise<T> | undefined;
+export function once<T extends object>(read: () => T): () => T {
+  let result: T | undefined;
   return () => {
     result ??= read();
     return result;

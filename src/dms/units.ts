@@ -1,5 +1,6 @@
 import bytes from 'bytes';
 import prettyMilliseconds from 'pretty-ms';
+import { once } from './once.ts';
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
@@ -20,8 +21,11 @@ export function duration(ms: number): string {
 /** CloudWatch gives latency in seconds; everything else here is in milliseconds. */
 export const seconds = (value: number): string => duration(value * SECOND);
 
-export const count = (value: number): string =>
-  value.toLocaleString('en-US', value < 100_000 ? { maximumFractionDigits: 0 } : { notation: 'compact' });
+// Making a format takes far longer than using one, and a reply can hold 200,000 counts.
+const whole = once(() => new Intl.NumberFormat('en-US', { maximumFractionDigits: 0 }));
+const compact = once(() => new Intl.NumberFormat('en-US', { notation: 'compact' }));
+
+export const count = (value: number): string => (value < 100_000 ? whole : compact)().format(value);
 
 export const size = (value: number): string => bytes.format(value, { decimalPlaces: 1, unitSeparator: ' ' }) ?? '';
 

@@ -18,7 +18,7 @@ const QUOTED = /"([^"]*)"|(?<=^|[\s=])'([^']*)'/g;
 const WORD = new RegExp(`(?:${QUOTED.source}|\\S)+`, 'g');
 
 /** Bold, italic or struck text that was pasted. Only a matched pair goes: `*` and `_` are legal in names and globs. */
-const unwrap = (text: string) => text.replace(/^([*_~]+)([^*]+)\1$/, '$2');
+const unwrap = (text: string) => text.replace(/^([*_~]{1,3})([^*]+)\1$/, '$2');
 
 export function commandWords(delivered: string): string[] {
   const spaced = delivered.replace(/\s+/g, ' ').trim();

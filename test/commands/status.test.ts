@@ -137,3 +137,14 @@ test('the built CLI prints JSON, and exits with 2 when it cannot run', async () 
     stderr: expect.stringMatching(/only in Slack/),
   });
 });
+
+test('a stopped reverse task needs attention only once the forward one has stopped too', async () => {
+  const { world, type, skip } = await startBot({ migration: { reverse: ['orders-back'] } });
+  const [forward, back] = ['orders-1', 'orders-back'].map((name) => world.addTask({ name }));
+  world.act(back, (now) => back.stop(now));
+  skip(5);
+  expect((await type('status')).text).toMatch(/none needs attention/);
+  world.act(forward, (now) => forward.stop(now));
+  skip(1);
+  expect((await type('status')).text).toMatch(/is stopped; 1 more to look at/);
+});
