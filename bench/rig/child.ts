@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import type { System } from '../../handlers/system.ts';
 import { messageOf } from '../../src/ports.ts';
-import type { FromChild, ToChild } from './hosted.ts';
+import type { Call, FromChild, ToChild } from './hosted.ts';
 
 const LAMBDA_TIMEOUT = 300_000;
 
@@ -24,7 +24,7 @@ const system: System = {
 };
 const handler = createRequire(process.cwd())(process.argv[2] ?? '').createHandler(system);
 
-async function answer(message: ToChild): Promise<unknown> {
+async function answer(message: Call): Promise<unknown> {
   if (message.kind === 'invoke') {
     const until = now + LAMBDA_TIMEOUT;
     return handler(message.event, { getRemainingTimeInMillis: () => until - now });
@@ -40,9 +40,9 @@ async function answer(message: ToChild): Promise<unknown> {
 
 process.on('disconnect', () => process.exit());
 process.on('message', (message: ToChild) => {
-  const { kind, id } = message;
+  const { id } = message;
   now = message.now;
-  if (kind === 'wake') {
+  if (message.kind === 'wake') {
     sleepers.get(id)?.();
     sleepers.delete(id);
     return;

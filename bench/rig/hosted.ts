@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { Clock } from '../../sandbox/clocks.ts';
 import { forLambda } from '../../scripts/bundling.ts';
 
-type Call = { kind: 'invoke'; event: unknown } | { kind: 'usage'; collectFirst: boolean };
+export type Call = { kind: 'invoke'; event: unknown } | { kind: 'usage'; collectFirst: boolean };
 export type ToChild = { id: number; now: number } & (Call | { kind: 'wake' });
 export type FromChild =
   | { kind: 'sleep'; id: number; ms: number }
