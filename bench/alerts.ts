@@ -5,7 +5,7 @@ import { firingAlerts, throughAlertmanager } from './alerts/prometheus.ts';
 import { type Notification, type Trace, traces } from './alerts/traces.ts';
 
 // Both sides' rules were worked out on the seeds from 0, so the figures come from others.
-const all = traces(Number(process.env.FIRST_SEED ?? 500), Number(process.env.SEEDS ?? 10));
+const all = traces(Number(process.env.FIRST_SEED ?? 700), Number(process.env.SEEDS ?? 10));
 
 /** An incident needs its first alarm, and one more if it then turns critical. Every other alarm needed no action. */
 function score({ story, incidentAt }: Trace, notifications: Notification[]) {

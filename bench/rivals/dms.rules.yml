@@ -12,13 +12,16 @@ groups:
             and deriv(dms_target_lag_seconds[4m]) < 0
             and min_over_time(dms_running[2h]) == 0
 
+      - record: dms:task_lag_seconds
+        expr: dms_target_lag_seconds and dms_running == 1 unless max_over_time(dms:catching_up[2m])
+
+      # Three datapoints of one task. With `for` on the instance, tasks that resume in turn would add up to an alert.
       - record: dms:lag_seconds
         expr: |
-          max by (instance) (dms_target_lag_seconds and dms_running == 1 unless max_over_time(dms:catching_up[2m]))
+          max by (instance) (min_over_time(dms:task_lag_seconds[150s]) and count_over_time(dms:task_lag_seconds[150s]) == 3)
 
       - alert: LagHigh
         expr: dms:lag_seconds >= 300
-        for: 2m
         keep_firing_for: 30m
         labels: { severity: warning }
 
@@ -27,7 +30,6 @@ groups:
         expr: |
           dms:lag_seconds >= 900
             or dms:lag_seconds >= 300 and on (instance) ALERTS{alertname="LagCritical", alertstate="firing"}
-        for: 2m
         keep_firing_for: 30m
         labels: { severity: critical }
 
@@ -48,5 +50,5 @@ groups:
 
       - alert: DiskFull
         expr: dms_free_disk_share <= 0.1
-        keep_firing_for: 45m
+        keep_firing_for: 1h
         labels: { severity: critical }

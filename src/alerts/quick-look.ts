@@ -52,8 +52,11 @@ export async function quickLook(
     hasCdc(task) &&
     now - (stopDate(task) ?? known.get(task.arn)?.stop?.at ?? now) < HOUR / 4;
   const isIdle = (task: Task) => !isRunning(task) && !hasJustStopped(task);
-  const [histories, ...readings] = await Promise.all([
+  const newcomers = tasks.filter(({ arn }) => !known.has(arn));
+  const [histories, setUps, ...readings] = await Promise.all([
     dms.collect(tasks, ['history']),
+    // These tell a reverse or validation-only task from a forward one, before anything is said of it.
+    dms.collect(newcomers, ['settings', 'endpoints'], { patience: PATIENCE }),
     // Target lag includes source lag, so it alone can say that all is well.
     read(tasks.filter(isReplicating), ['targetLag']),
     read(tasks.filter(isLoading), ['loadRate']),
@@ -67,5 +70,6 @@ export async function quickLook(
     return isRunning(task) && Math.max(...recent.map(({ value }) => value)) * SECOND >= warn(task);
   }
   const second = new Map(await read(tasks.filter(isMoving), closerLook));
-  return histories.map((each) => merged(merged(each, first.get(each.task.arn)), second.get(each.task.arn)));
+  const later = [first, second, new Map(setUps.map((each) => [each.task.arn, each]))];
+  return histories.map((each) => later.map((reading) => reading.get(each.task.arn)).reduce<Snapshot>(merged, each));
 }

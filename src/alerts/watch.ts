@@ -8,7 +8,7 @@ import { messageOf, type TaskList } from '../ports.ts';
 import type { Sight, Watched } from './assess.ts';
 import { postDigest } from './digest.ts';
 import { type Memory, memories } from './memory.ts';
-import { firstSight, noteState } from './observe.ts';
+import { firstSight, noteSetUp, noteState } from './observe.ts';
 import { quickLook, type Reach } from './quick-look.ts';
 import { reporter, type Watching } from './report.ts';
 import { takeTurns } from './rotation.ts';
@@ -86,6 +86,7 @@ export async function watchAccount(
     const memory = structuredClone(before.get(task.arn)) ?? firstSight(task, at);
     memory.migrations = owners.filter(({ owns }) => owns(task)).map(({ name }) => name);
     noteState(memory, snapshot);
+    noteSetUp(memory, snapshot);
     return { snapshot, memory };
   });
 

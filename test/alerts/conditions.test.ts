@@ -213,17 +213,18 @@ test('a sealed task is quiet while stopped, and critical once someone starts it'
   expect(await after(1)).toEqual(['🔴 orders-1 was started again after its cutover']);
 });
 
-test('forward and reverse running together is critical', async () => {
-  const { heard } = await watching((world) => [
-    one,
-    {
-      name: 'orders-back',
-      type: 'cdc',
-      source: world.endpoint('back-from', 'SOURCE', 'aurora-postgresql', { server: 'new-db.example.com' }),
-      target: world.endpoint('back-to', 'TARGET', 'oracle', { server: 'old-db.example.com' }),
-    },
-  ]);
-  expect(heard()).toEqual(['🔴 orders-back is running together with orders-1']);
+test('a task known as reverse by its endpoints may wait, but not run together with a forward one', async () => {
+  const { world, after, resume } = await watching([one]);
+  const back = world.addTask({
+    name: 'orders-back',
+    type: 'cdc',
+    source: world.endpoint('back-from', 'SOURCE', 'aurora-postgresql', { server: 'new-db.example.com' }),
+    target: world.endpoint('back-to', 'TARGET', 'oracle', { server: 'old-db.example.com' }),
+  });
+  world.act(back, (now) => back.stop(now));
+  expect(await after(1)).toEqual([]);
+  resume(back);
+  expect(await after(1)).toEqual(['🔴 orders-back is running together with orders-1']);
 });
 
 test('the digest comes once a day, at its local time', async () => {
