@@ -57,13 +57,14 @@ export async function explain(
     if (!snapshot) continue;
     const { findings } = diagnose(snapshot, limitsFor(migration.alerts, task.name).latency);
     const cause = lead.level === 'info' ? undefined : findings.find(({ severity }) => severity !== 'info');
+    const risk = cause && riskOf(cause);
     const chart = lead.kind !== 'stalled-load' && lagChart(snapshot);
     incident.explanation = {
       of,
       at: now,
       cause: cause && {
         title: cause.title,
-        evidence: present([...cause.evidence.filter(lasts).slice(0, 2), riskOf(cause)]),
+        evidence: present([...cause.evidence.filter(lasts).slice(0, 2), risk && `Risk of the fix: ${risk}`]),
       },
       fix: fixButton(task.name, cause) || undefined,
       chart: chart && chart.kind === 'chart' ? chart : undefined,

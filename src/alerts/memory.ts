@@ -1,10 +1,11 @@
 import { z } from 'zod';
-import type { History } from '../dms/history.ts';
+import type { History, Watched } from '../dms/history.ts';
 import { type LogFinding, signatureById } from '../dms/log-signatures.ts';
 import { type Account, accountKey, type Task } from '../dms/task.ts';
 import type { Store } from '../ports.ts';
 import { blobs, digest, records } from '../records.ts';
 import { cutoverBook } from '../runs/cutover/book.ts';
+import { present } from '../view/view.ts';
 
 const time = z.number();
 const names = z.array(z.string());
@@ -100,50 +101,37 @@ const MOST_SINGLE_READS = 20;
 
 export function memories(store: Store, account: Account) {
   const scope = `${digest(accountKey(account))}/`;
-  const present = records(store, 'task-memory', memorySchema);
-  // Kept apart, so that a look at one task can list them cheaply.
-  const gone = records(store, 'task-gone', memorySchema);
+  const shelf = records(store, 'task-memory', memorySchema);
 
   async function forgetNames(memory: Memory | undefined): Promise<void> {
     if (memory?.tables) await blobs(store).remove(memory.tables.list);
   }
 
   return {
-    async all(): Promise<Memory[]> {
-      const [lost, known] = await Promise.all([gone.list(scope), present.list(scope)]);
-      // A task is on both shelves while a tick moves it. It counts as gone, so that a move cut short is made again.
-      return [...new Map([...known, ...lost].map((memory) => [memory.arn, memory])).values()];
-    },
+    /** With the tasks that have vanished. */
+    all: (): Promise<Memory[]> => shelf.list(scope),
 
     async save(memory: Memory, before: Memory | undefined): Promise<void> {
-      const shelf = ({ goneAt }: Memory) => (goneAt === undefined ? present : gone);
-      await shelf(memory).update(scope + memory.arn, () => memory);
-      if (before && shelf(before) !== shelf(memory)) await shelf(before).update(scope + memory.arn, () => undefined);
+      await shelf.update(scope + memory.arn, () => memory);
       if (before?.tables?.list !== memory.tables?.list) await forgetNames(before);
     },
 
     async forget(arn: string): Promise<void> {
-      for (const shelf of [present, gone]) {
-        const memory = await shelf.get(scope + arn);
-        await shelf.update(scope + arn, () => undefined);
-        await forgetNames(memory);
-      }
+      const memory = await shelf.get(scope + arn);
+      await shelf.update(scope + arn, () => undefined);
+      await forgetNames(memory);
     },
 
-    async history(arns: string[]): Promise<(arn: string) => Pick<History, 'watched' | 'vanished'>> {
-      const [known, lost] = await Promise.all([
-        arns.length > MOST_SINGLE_READS ? present.list(scope) : Promise.all(arns.map((id) => present.get(scope + id))),
-        gone.list(scope),
-      ]);
-      const byArn = new Map(known.map((memory) => [memory?.arn, memory]));
-      const vanished = lost.map(({ arn, name, migrations, goneAt = 0 }) => ({ arn, name, migrations, at: goneAt }));
-      return (arn) => {
-        const memory = byArn.get(arn);
-        if (!memory) return { vanished };
-        const { since, restarts, tables, log } = memory;
-        const listed = tables && { at: tables.at, count: tables.count, gone: tables.gone };
-        return { vanished, watched: { since, restarts, tables: listed, log } };
-      };
+    async watched(arns: string[]): Promise<Map<string, Watched>> {
+      const known = await (arns.length > MOST_SINGLE_READS
+        ? shelf.list(scope)
+        : Promise.all(arns.map((arn) => shelf.get(scope + arn))));
+      return new Map(
+        present(known).map(({ arn, since, restarts, tables, log }) => {
+          const listed = tables && { at: tables.at, count: tables.count, gone: tables.gone };
+          return [arn, { since, restarts, tables: listed, log }];
+        }),
+      );
     },
   };
 }
@@ -158,7 +146,9 @@ export const withMemories =
     const [known, seals, watched] = await Promise.all([
       ofRuns(tasks),
       cutoverBook(store).seals(),
-      memories(store, tasks[0]?.account ?? {}).history(arns),
+      memories(store, tasks[0]?.account ?? {}).watched(arns),
     ]);
-    return new Map([...known].map(([arn, history]) => [arn, { ...history, seal: seals.get(arn), ...watched(arn) }]));
+    return new Map(
+      [...known].map(([arn, history]) => [arn, { ...history, seal: seals.get(arn), watched: watched.get(arn) }]),
+    );
   };

@@ -37,6 +37,4 @@ export interface History extends Trail {
   seal?: Seal;
   /** Absent until a tick has seen the task. */
   watched?: Watched;
-  /** Tasks of the same account that were watched and no longer exist, until an operator dismisses the alert. */
-  vanished?: { arn: string; name: string; migrations: string[]; at: number }[];
 }
