@@ -1,4 +1,4 @@
-// The two reference pages are made from the code. `npx vitest run --project product -u test/docs.test.ts` rewrites them.
+// The two reference pages are made from the code. `npx vitest run --project product test/docs.test.ts -u` rewrites them.
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
