@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
-import { isUnderWay } from '../src/runs/run.ts';
+import { hasEnded, isUnderWay } from '../src/runs/run.ts';
 import { openRunsView, whatCancelLeaves } from '../src/runs/summaries.ts';
 import { text, view } from '../src/view/view.ts';
 import { runToMove } from './access.ts';
@@ -28,7 +28,11 @@ export const cancel = channelCommand({
     const run = await context.runs.cancel(found.id, context.request.user);
     return {
       data: run,
-      view: view('info', `Cancelling: ${run.title}`, text(...whatCancelLeaves(before))),
+      view: view(
+        'info',
+        `Cancelling: ${run.title}`,
+        text(...(hasEnded(run) && run.note ? [run.note] : whatCancelLeaves(before))),
+      ),
       // A preview's own message says at once that nothing was changed.
       to: byId && !isUnderWay(before) ? 'nobody' : 'asker',
     };

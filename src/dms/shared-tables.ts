@@ -1,4 +1,4 @@
-import { includes, type Mappings, renamer, selector } from './mappings.ts';
+import { finder, includes, type Mappings, renamer, selections } from './mappings.ts';
 import { fullName, type TableName } from './tables.ts';
 
 export interface Writer {
@@ -9,40 +9,105 @@ export interface Writer {
   tables?: TableName[];
 }
 
-const isPattern = (table: TableName) => fullName(table).includes('%');
+const unescaped = (pattern: string) => pattern.replaceAll('[_]', '_');
+const patternsOf = ({ mappings }: Writer): TableName[] =>
+  includes(mappings).map(({ schema, name }) => ({ schema: unescaped(schema), name: unescaped(name) }));
 
-/** Names that fit both patterns, if any do: `ord%` and `%s` meet in `ord%%s`. */
-const meetings = (a: string, b: string) => (a.includes('%') && b.includes('%') ? [a, b, a + b, b + a] : [a, b]);
-
-function possibleTables(a: Writer, b: Writer): TableName[] {
-  const [ours = [], theirs = []] = [a, b].map(({ mappings }) =>
-    includes(mappings).map(({ schema, name }) => ({ schema, name: name.replaceAll('[_]', '_') })),
-  );
-  const meeting = ours
-    .filter(isPattern)
-    .flatMap((one) =>
-      theirs
-        .filter(isPattern)
-        .flatMap((other) =>
-          meetings(one.schema, other.schema).flatMap((schema) =>
-            meetings(one.name, other.name).map((name) => ({ schema, name })),
-          ),
-        ),
-    );
-  return [...(a.tables ?? []), ...(b.tables ?? []), ...ours, ...theirs, ...meeting];
+function lander({ mappings, targetSchema }: Writer): (table: TableName) => TableName {
+  const rename = renamer(mappings);
+  return (table) => ({ ...rename(table), ...(targetSchema && { schema: targetSchema }) });
 }
 
-/** The target tables that two tasks on one target database both write, or may: a name can hold a wildcard. */
-export function sharedTables(a: Writer, b: Writer): string[] {
-  const possible = possibleTables(a, b);
-  // One task's rename can land on what the other selects by that very name, in either letter case.
-  const landed = [a, b]
-    .flatMap((writer) => possible.map(renamer(writer.mappings)))
-    .flatMap((table) => [table, { schema: table.schema.toUpperCase(), name: table.name.toUpperCase() }]);
-  const written = ({ mappings, tables, targetSchema }: Writer) =>
-    (tables ?? [...possible, ...landed].filter(selector(mappings)))
-      .map(renamer(mappings))
-      .map(({ schema, name }) => fullName({ schema: targetSchema || schema, name }).toLowerCase());
-  const theirs = new Set(written(b));
-  return [...new Set(written(a))].filter((name) => theirs.has(name));
+/** In lower case, wildcards and all. */
+export function targetSchemas(writer: Writer): string[] {
+  const landed = [...patternsOf(writer), ...(writer.tables ?? [])].map(lander(writer));
+  return [...new Set(landed.map(({ schema }) => schema.toLowerCase()))];
+}
+
+/** False only where no name can fit both patterns. */
+export const mayMeet = (a: string, b: string): boolean =>
+  /[%[]/.test(a + b) ||
+  (a.length === b.length && a.split('').every((letter, at) => letter === b[at] || letter === '_' || b[at] === '_'));
+
+/** A name that fits both patterns, where one begins or ends as the other cannot say: `ord%` and `%s` meet in `ord%%s`. */
+function meetings(pattern: string, others: string[]): string[] {
+  const head = (text: string) => text.slice(0, text.indexOf('%'));
+  const fitting = others.filter(
+    (other) => head(pattern).startsWith(head(other)) || head(other).startsWith(head(pattern)),
+  );
+  return pattern.includes('%')
+    ? [pattern, ...fitting.flatMap((other) => [pattern + other, other + pattern])]
+    : [pattern];
+}
+
+const upper = ({ schema, name }: TableName) => ({ schema: schema.toUpperCase(), name: name.toUpperCase() });
+
+/** Source tables to try on the writers that have only patterns: each that might land where another writes. */
+function candidates(writers: Writer[]): TableName[] {
+  const patterns = writers.flatMap(patternsOf).filter((table) => fullName(table).includes('%'));
+  const wild = (part: keyof TableName) =>
+    [...new Set(patterns.map((each) => each[part]))].filter((text) => text.includes('%'));
+  const [schemas, names] = [wild('schema'), wild('name')];
+  const met = patterns.flatMap((pattern) =>
+    meetings(pattern.schema, schemas).flatMap((schema) =>
+      meetings(pattern.name, names).map((name) => ({ schema, name })),
+    ),
+  );
+  const named = writers.flatMap((writer) => writer.tables ?? patternsOf(writer));
+  const landed = writers.flatMap((writer) => (writer.tables ?? patternsOf(writer)).map(lander(writer)));
+
+  // Schemas that are gathered into one: `a.%` may hold a table named like any that `b` puts there.
+  const namesIn = new Map<string, Set<string>>();
+  for (const { schema, name } of landed)
+    namesIn.set(schema.toLowerCase(), (namesIn.get(schema.toLowerCase()) ?? new Set<string>()).add(name));
+  const gathered = writers
+    .filter(({ tables }) => !tables)
+    .flatMap((writer) => {
+      const land = lander(writer);
+      const open = new Map(
+        patternsOf(writer)
+          .filter(({ name }) => name.includes('%'))
+          .map((each) => [each.schema, land(each).schema]),
+      );
+      return [...open]
+        .filter(([schema, to]) => schema !== to)
+        .flatMap(([schema, to]) => [...(namesIn.get(to.toLowerCase()) ?? [])].map((name) => ({ schema, name })))
+        .flatMap((table) => [table, { ...table, name: table.name.toUpperCase() }]);
+    });
+  const all = [...named, ...met, ...landed, ...landed.map(upper), ...gathered];
+  return [...new Map(all.map((table) => [`${table.schema}\0${table.name}`, table])).values()];
+}
+
+/**
+ * For tasks on one target database: the target tables that each writes, or may, in lower case. Two that may write
+ * the same table have a name in common, though that name can hold a wildcard.
+ */
+export function writtenBy(writers: Writer[]): Set<string>[] {
+  const sources = new Map(writers.map((writer) => [writer, writer.tables ? [...writer.tables] : []]));
+  // One index of all their rules, as a split load is hundreds of tasks that each name hundreds of tables.
+  const owners = new Map(
+    writers
+      .filter(({ tables }) => !tables)
+      .flatMap((writer) =>
+        selections(writer.mappings, 'include', 'explicit', 'exclude').map((rule) => [{ ...rule }, writer] as const),
+      ),
+  );
+  const rulesFor = finder([...owners.keys()]);
+  for (const table of owners.size > 0 ? candidates(writers) : []) {
+    const rules = rulesFor(table);
+    const excluding = new Set(
+      rules.filter((rule) => rule['rule-action'] === 'exclude').map((rule) => owners.get(rule)),
+    );
+    for (const writer of rules.map((rule) => owners.get(rule)))
+      if (writer && !excluding.has(writer)) sources.get(writer)?.push(table);
+  }
+  return writers.map(
+    (writer) =>
+      new Set(
+        sources
+          .get(writer)
+          ?.map(lander(writer))
+          .map((table) => fullName(table).toLowerCase()),
+      ),
+  );
 }

@@ -1,5 +1,8 @@
 import { z } from 'zod';
 
+/** Digests of the selection rules that Runs have seen, or set, since the task's start at `startedAt`. */
+export const ranWithSchema = z.object({ startedAt: z.number(), selections: z.array(z.string()) });
+
 /** What Runs have left behind on a task. It outlives them. */
 export const trailSchema = z.object({
   /** The newest start or stop that a Run saw, by DMS's clock, and when it saw it. An older Describe is stale. */
@@ -8,6 +11,7 @@ export const trailSchema = z.object({
   stop: z.object({ at: z.number(), title: z.string(), by: z.string(), until: z.number().optional() }).optional(),
   /** The mappings took in more tables while this was the task's `startedAt`. Statistics will not list them yet. */
   addsTablesAfter: z.number().optional(),
+  ranWith: ranWithSchema.optional(),
 });
 
 export type Trail = z.infer<typeof trailSchema>;

@@ -49,7 +49,7 @@ export function runBook(store: Store) {
   /** With `restsUntil`, the Run has ended, and has only a follow-up left. */
   const index = records(store, 'open-run', z.object({ id: z.string(), restsUntil: z.number().optional() }));
   const listings = records(store, 'channel-run', listingSchema);
-  const locks = records(store, 'lock', z.string());
+  const locks = records(store, 'lock', z.object({ arn: z.string(), run: z.string() }));
   const trails = records(store, 'trail', trailSchema.extend({ arn: z.string() }));
 
   const read = async (named: { id: string }[]): Promise<Run[]> =>
@@ -58,8 +58,13 @@ export function runBook(store: Store) {
   const open = () => awake(0);
   const list = (run: Run) => listings.update(`${run.channel}/${run.id}`, () => listingOf(run));
 
-  async function unlock({ id, tasks }: Run): Promise<void> {
-    await Promise.all(tasks.map(({ arn }) => locks.update(arn, (holder) => (holder === id ? undefined : holder))));
+  /** Every poll asks, so it is one read however many tasks the Run has. */
+  const heldBy = async (id: string) =>
+    new Set((await locks.list()).filter(({ run }) => run === id).map(({ arn }) => arn));
+
+  async function unlock({ id }: Run): Promise<void> {
+    const held = [...(await heldBy(id))];
+    await Promise.all(held.map((arn) => locks.update(arn, (lock) => (lock?.run === id ? undefined : lock))));
   }
 
   return {
@@ -107,14 +112,13 @@ export function runBook(store: Store) {
     /** All or none, in ARN order, so that two Runs cannot each hold what the other needs. Gives the Run in the way. */
     async lock(run: Run): Promise<Run | undefined> {
       const arns = run.tasks.map(({ arn }) => arn).sort();
-      // Every poll comes this way, and nearly always has them already.
-      const holders = await Promise.all(arns.map(locks.get));
-      for (const arn of arns.filter((_, place) => holders[place] !== run.id)) {
+      const held = await heldBy(run.id);
+      for (const arn of arns.filter((each) => !held.has(each))) {
         let rival: Run | undefined;
-        await locks.update(arn, async (holder) => {
-          const other = holder && holder !== run.id ? await runs.get(holder) : undefined;
+        await locks.update(arn, async (lock) => {
+          const other = lock && lock.run !== run.id ? await runs.get(lock.run) : undefined;
           rival = other && !givesWay(other, run, arn) ? other : undefined;
-          return rival ? holder : run.id;
+          return rival ? lock : { arn, run: run.id };
         });
         if (rival) return unlock(run).then(() => rival);
       }
@@ -125,13 +129,14 @@ export function runBook(store: Store) {
       // In this order: a Run leaves the index only after its trail is stored, so one read or the other has it.
       const current = await open();
       const stored = new Map((await trails.list()).map(({ arn, ...trail }) => [arn, trail]));
+      const begun = new Set(current.filter(hasBegun));
       const historyOf = (arn: string): History => {
         const own = current.flatMap((run) =>
           run.tasks.filter((task) => task.arn === arn).map((task) => ({ run, task })),
         );
         return {
           ...own
-            .filter(({ run }) => hasBegun(run))
+            .filter(({ run }) => begun.has(run))
             .reduce((trail, { run, task }) => withRun(trail, run, task), stored.get(arn) ?? {}),
           runs: own
             .filter(({ run }) => isUnderWay(run))

@@ -7,6 +7,7 @@ import { sum } from '../dms/signals.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
 import { isRunning } from '../dms/task.ts';
 import { count, DAY, duration, HOUR, MINUTE, seconds, some } from '../dms/units.ts';
+import { raise } from './alarms.ts';
 import { approval, changedTasks, hasEnded, type Run, type RunTask } from './run.ts';
 
 type Kind = Run['followUps'][number]['kind'];
@@ -63,7 +64,7 @@ function debugReminder({ name, change }: RunTask, snapshot: Snapshot | undefined
   if (still.length === 0) return [];
   const off = still.map((path) => `${shortName(path)}=default`).join(' ');
   return [
-    `Debug logging ${now ? 'is' : 'may be'} still on for ${some(still.map(shortName))} on ${name}, and can fill the instance's disk. Turn it off with \`set ${name} ${off}\`.`,
+    `Debug logging ${now ? 'is' : 'may be'} still on for ${some(still.map(shortName))} on ${name}, and can hold row values${snapshot?.task.serverless ? '' : " and fill the instance's disk"}. Turn it off with \`set ${name} ${off}\`.`,
   ];
 }
 
@@ -84,7 +85,7 @@ const followUps: Record<
   },
   'debug-logs'(run, find, now) {
     const lines = madeVerbose(run).flatMap((task) => debugReminder(task, find(task)));
-    if (lines.length > 0) run.events.push({ at: now, what: 'alarm', text: lines.join('\n'), announce: true });
+    if (lines.length > 0) raise(run, lines.join('\n'), now);
     return lines.length > 0 && madeVerbose(run).some(find) ? now + DAY : undefined;
   },
 };

@@ -1,17 +1,16 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout } from 'node:timers/promises';
-import { accountKey, type Task } from '../dms/task.ts';
 import { MINUTE, SECOND } from '../dms/units.ts';
 import { type Chat, type DmsWriter, type Log, messageOf, ServiceError } from '../ports.ts';
+import { cannotSee, holdUp } from './alarms.ts';
 import type { RunBook } from './book.ts';
 import { keepTime } from './cutover/timeline.ts';
 import { followUp, isFollowUpDue } from './follow-ups.ts';
-import type { Seen } from './moves.ts';
-import { approval, hasAborted, hasEnded, holdsLocks, isBusy, isUnderWay, positions, type Run } from './run.ts';
+import { look } from './look.ts';
+import { approval, hasEnded, holdsLocks, isBusy, isUnderWay, positions, type Run } from './run.ts';
 import { isShown, show } from './show.ts';
 import type { Surroundings } from './step-kind.ts';
-import { kindOf } from './steps/index.ts';
-import { advance, begin, cancel, cannotSee, end, holdUp, type Intent, needs, pause, settle } from './transitions.ts';
+import { advance, begin, cancel, end, type Intent, pause, settle } from './transitions.ts';
 
 const POLL = 2 * SECOND;
 /** How long a Run is left alone after its follower dies. */
@@ -41,36 +40,12 @@ const touches = (run: Run) => run.events.filter(({ by }) => by).length;
 /** The steps that a look is taken for. It says nothing about any other. */
 const place = (run: Run) => JSON.stringify([run.state, positions(run).map(({ index, owner }) => [index, owner])]);
 
-async function look(following: Following, run: Run): Promise<Seen> {
-  const [position] = isUnderWay(run) && run.state !== 'approved' ? positions(run) : [];
-  const kind = position && kindOf(position.step.action);
-  if (position && kind?.whole && kind.inspect) {
-    const { step, owner } = position;
-    // A step that has been called off must not store its record.
-    if (hasAborted(run, owner)) return { snapshots: [] };
-    const found = await kind.inspect(following, { action: step.action, run, outcome: step.outcomes[owner] });
-    return { snapshots: [], found };
-  }
-  const { dms } = following;
-  const accounts = new Map(run.tasks.map(({ account }) => [accountKey(account), account]));
-  const arnsIn = (key: string) => run.tasks.filter(({ account }) => accountKey(account) === key).map(({ arn }) => arn);
-  const lists = await Promise.all([...accounts].map(([key, account]) => dms.listTasks(account, arnsIn(key))));
-  const alike = new Map<string, { wanted: ReturnType<typeof needs>; tasks: Task[] }>();
-  for (const task of lists.flatMap((list) => list.tasks)) {
-    const wanted = needs(run, task);
-    const key = JSON.stringify(wanted);
-    alike.set(key, { wanted, tasks: [...(alike.get(key)?.tasks ?? []), task] });
-  }
-  const collected = [...alike.values()].map(({ tasks, wanted: { parts, metrics } }) =>
-    dms.collect(tasks, parts, { metrics }),
-  );
-  return { snapshots: (await Promise.all(collected)).flat() };
-}
-
 async function send({ book, write, clock }: Following, run: Run, intents: Intent[]): Promise<Run> {
+  const textOf = (id: string) =>
+    book.texts.get(id).catch((error) => Promise.reject(new ServiceError(messageOf(error), 'busy')));
   async function attempt({ task, write: call, mappings, at }: Intent): Promise<ServiceError | undefined> {
     try {
-      const whole = call.call === 'modify' && mappings ? { ...call, mappings: await book.texts.get(mappings) } : call;
+      const whole = call.call === 'modify' && mappings ? { ...call, mappings: await textOf(mappings) } : call;
       // A successor watches an intent for two minutes and then gives it up. A call made after that would be a second one.
       if (clock.now() - at > LEASE) return new ServiceError('The worker was too slow to send it.', 'busy');
       await write(task, whole, approval(run)?.by);

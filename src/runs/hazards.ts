@@ -4,14 +4,20 @@ import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, unfinished } from '../dms/tables.ts';
 import { hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
 import { plural, some } from '../dms/units.ts';
-import type { Action, Run, RunTask } from './run.ts';
+import { selectionOf } from './mappings-change.ts';
+import { type Action, CALLED_OFF, type Run, type RunTask } from './run.ts';
 
 /** The tables that a start would load from row 0. `any` when they cannot be named. */
 export type Loads = 'any' | string[];
 
-/** A Run has widened the mappings since the task last ran. */
-const awaitsNewTables = ({ task, history }: Snapshot) =>
-  task.startedAt !== undefined && history.value?.addsTablesAfter === task.startedAt;
+/** Since the task last ran, a Run has widened its mappings, or someone else has changed what they select. */
+function awaitsNewTables({ task, mappings, history }: Snapshot): boolean {
+  const { addsTablesAfter, ranWith } = history.value ?? {};
+  if (task.startedAt === undefined) return false;
+  if (addsTablesAfter === task.startedAt) return true;
+  if (isRunning(task) || ranWith?.startedAt !== task.startedAt || !mappings.value) return false;
+  return !ranWith.selections.includes(selectionOf(mappings.value));
+}
 
 export function tablesToLoad(snapshot: Snapshot): Loads {
   const { task, tables } = snapshot;
@@ -34,8 +40,8 @@ const starts: Action['kind'][] = ['first-start', 'resume', 'pass-stop'];
  * load at one of its stops would erase a table that has been indexed since.
  */
 export function wasApproved(loads: Loads, run: Run, { arn, mayLoad }: RunTask): boolean {
-  if (run.steps.some(({ action, outcomes }) => starts.includes(action.kind) && outcomes[arn]?.result === 'done'))
-    return !loadsSomething(loads);
+  const made = run.steps.filter(({ action }) => starts.includes(action.kind)).map(({ outcomes }) => outcomes[arn]);
+  if (made.some((outcome) => outcome?.result && outcome.note !== CALLED_OFF)) return !loadsSomething(loads);
   const approved = new Set(mayLoad);
   return mayLoad === 'any' || (loads !== 'any' && loads.every((name) => approved.has(name)));
 }
@@ -57,7 +63,7 @@ export function prepEffect(snapshot: Snapshot): string {
 
 export function reloadRisk(snapshot: Snapshot, loads = tablesToLoad(snapshot)): string {
   if (awaitsNewTables(snapshot)) {
-    return `The tables added to the mappings of ${snapshot.task.name}, and any unfinished ones, will load on resume. ${prepEffect(snapshot)}`;
+    return `Any tables added to the mappings of ${snapshot.task.name} since it ran, and any unfinished ones, will load on resume. ${prepEffect(snapshot)}`;
   }
   const which =
     loads === 'any'

@@ -1,6 +1,7 @@
 import { includes, type Mappings, type Rule } from '../dms/mappings.ts';
 import { fullName } from '../dms/tables.ts';
 import { plural } from '../dms/units.ts';
+import { digest } from '../records.ts';
 import type { Run } from './run.ts';
 
 const isPlainObject = (value: unknown): value is object =>
@@ -25,6 +26,12 @@ const meaning = (rule: Rule) =>
     'rule-name': null,
     'rule-id': rule['rule-type'] === 'transformation' ? String(rule['rule-id']) : null,
   });
+
+/** Differs between two mappings that may take in different tables. */
+export function selectionOf({ rules }: Mappings): string {
+  const selecting = rules.filter((rule) => rule['rule-type'] === 'selection');
+  return digest(selecting.map((rule) => canonical([rule['rule-action'], rule['object-locator']])).sort()).slice(0, 12);
+}
 
 function without(rules: Rule[], others: Rule[]): Rule[] {
   const known = new Set(others.map(meaning));

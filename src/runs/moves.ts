@@ -1,8 +1,8 @@
 // What a step does next: its own decision, unless a stale reply, a cancel, a pause or the time overrules it.
 import type { Snapshot } from '../dms/snapshot.ts';
 import { duration, MINUTE, SECOND } from '../dms/units.ts';
-import { sighting } from './fingerprint.ts';
-import { hasAborted, type Outcome, type Position, type Run, type RunTask } from './run.ts';
+import { runsWith, sighting } from './fingerprint.ts';
+import { CALLED_OFF, hasAborted, type Outcome, type Position, type Run, type RunTask } from './run.ts';
 import { type Look, type Move, STALE_FOR } from './step-kind.ts';
 import { kindOf } from './steps/index.ts';
 
@@ -12,27 +12,29 @@ const RETRY_AFTER = 4 * SECOND;
 
 /** What one look gave: snapshots, or else what a step of the whole Run found by itself. */
 export interface Seen {
+  /** Whose turn it was: ARNs, or `WHOLE`. */
+  owners: Set<string>;
   snapshots: Snapshot[];
   found?: unknown;
 }
 
 export const lastMoved = ({ sent, since }: Outcome): number => Math.max(sent?.at ?? 0, since);
 
-export const CALLED_OFF = 'called off';
-
 /** A reply that shows an earlier start or stop than this Run or another has seen is out of date. */
-export function observe(subject: RunTask, { task, at, history }: Snapshot): 'stale' | 'fresh' {
+export function observe(subject: RunTask, snapshot: Snapshot): 'stale' | 'fresh' {
+  const { task, at, history } = snapshot;
   const seen = sighting(task, at);
   const known = [subject.seen, history.value?.seen];
   if (known.some((was) => was && seen.changedAt < was.changedAt && at - was.at < STALE_FOR)) return 'stale';
   if (seen.changedAt !== subject.seen.changedAt || seen.words !== subject.seen.words) subject.seen = seen;
+  if (subject.ranWith?.startedAt !== task.startedAt) subject.ranWith = runsWith(snapshot) ?? subject.ranWith;
   return 'fresh';
 }
 
 const whilePaused = ({ run, subject }: Look): Move => ({
   do: 'ask',
   question: {
-    key: `paused-${run.events.findLastIndex(({ what }) => what === 'paused')}`,
+    key: `paused-${run.events.filter(({ what }) => what === 'paused').length}`,
     title: `Paused on ${subject.name}, because of a stop on request`,
     lines: ['It does nothing more to the task unless you say so.'],
     button: 'carry on',

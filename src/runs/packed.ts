@@ -1,17 +1,19 @@
-import { deflateSync, inflateSync } from 'node:zlib';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { KB } from '../dms/units.ts';
 import type { Store, Stored } from '../ports.ts';
 
 /** A Run of one task stays below this, and so stays readable in the table. */
 const PLAIN_UP_TO = 16 * KB;
-const MARK = 'deflate:';
+const MARK = 'brotli:';
+/** Unlike deflate, brotli looks back far enough to find a task's ARN from the step before. */
+const quickly = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
 
 export const pack = (body: string): string =>
-  body.length > PLAIN_UP_TO ? MARK + deflateSync(body, { level: 3 }).toString('base64') : body;
+  body.length > PLAIN_UP_TO ? MARK + brotliCompressSync(body, quickly).toString('base64') : body;
 
 function unpack(stored: Stored): Stored {
   if (!stored.body.startsWith(MARK)) return stored;
-  return { ...stored, body: inflateSync(Buffer.from(stored.body.slice(MARK.length), 'base64')).toString() };
+  return { ...stored, body: brotliDecompressSync(Buffer.from(stored.body.slice(MARK.length), 'base64')).toString() };
 }
 
 /**

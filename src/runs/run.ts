@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { ranWithSchema } from '../dms/trail.ts';
 import { cutoverActions, cutoverSchema } from './cutover/record.ts';
 
 const time = z.number();
@@ -34,8 +35,8 @@ const action = z.discriminatedUnion('kind', [
 /** What a Run changes on one task. The earlier values are kept for `undo`. */
 const change = z.object({
   settings: settingsChange.optional(),
-  /** Each is the id of a blob. */
-  mappings: z.object({ from: z.string(), to: z.string(), addsTables: z.boolean() }).optional(),
+  /** `from` and `to` are the ids of blobs. */
+  mappings: z.object({ from: z.string(), to: z.string(), selection: z.string(), addsTables: z.boolean() }).optional(),
   endpoint: settingsChange.extend({ side: z.enum(['source', 'target']) }).optional(),
 });
 
@@ -55,6 +56,8 @@ const outcome = z.object({
   since: time,
   result: z.enum(['done', 'skipped', 'failed']).optional(),
   endedAt: time.optional(),
+  /** The last look found nothing to do but wait. */
+  restedAt: time.optional(),
   note: z.string().optional(),
   progress: z.number().optional(),
   /** The intent to write, stored before the call. Until `accepted`, nobody knows whether DMS got it. */
@@ -79,6 +82,7 @@ const runTask = z.object({
   /** The tables that the preview said would be loaded, and what it said would happen to them first. */
   mayLoad: z.union([z.literal('any'), z.array(z.string())]),
   prepMode: z.string().optional(),
+  ranWith: ranWithSchema.optional(),
   /** The planned stop that the preview said would be passed. */
   mayPass: z.string().optional(),
   change: change.optional(),
@@ -171,6 +175,8 @@ export type Question = z.infer<typeof question>;
 
 /** Where a step of the whole Run keeps its outcome. */
 export const WHOLE = 'run';
+/** The note of a step that a cancel, or another task's failure, cut short. */
+export const CALLED_OFF = 'called off';
 
 export const isUnderWay = ({ state }: Run): boolean => ['approved', 'acting', 'waiting'].includes(state);
 export const hasEnded = (run: Run): boolean => run.state !== 'proposed' && !isUnderWay(run);
@@ -184,7 +190,7 @@ export const approval = (run: Run): RunEvent | undefined => run.events.find(({ w
 export const allSteps = (run: Run): Step[] => [...run.steps, ...run.onAbort];
 export const currentStep = (run: Run): Step | undefined => allSteps(run)[run.cursor];
 export const outcomesOf = (steps: Step[]): Outcome[] => steps.flatMap(({ outcomes }) => Object.values(outcomes));
-export const hasBegun = (run: Run): boolean => outcomesOf(allSteps(run)).length > 0;
+export const hasBegun = (run: Run): boolean => allSteps(run).some(({ outcomes }) => Object.keys(outcomes).length > 0);
 
 export const stepOf = (run: Run, kind: Action['kind']): Step | undefined =>
   allSteps(run).find(({ action }) => action.kind === kind);
@@ -228,13 +234,14 @@ export interface Position {
 
 export function positions(run: Run): Position[] {
   const found = new Map<string, Position>();
+  const allAborted = run.together ? hasAborted(run, WHOLE) : undefined;
   for (const [index, step] of allSteps(run).entries()) {
     if (index < run.cursor) continue;
     if (run.together && found.size > 0) break;
     for (const owner of step.tasks.length > 0 ? step.tasks : [WHOLE]) {
       const outcome = step.outcomes[owner];
       // A step that has begun is seen to its end, as it may have a write in flight.
-      const isOwed = outcome ? !outcome.result : hasAborted(run, owner) === index >= run.steps.length;
+      const isOwed = outcome ? !outcome.result : (allAborted ?? hasAborted(run, owner)) === index >= run.steps.length;
       if (isOwed && !found.has(owner)) found.set(owner, { index, step, owner });
     }
   }

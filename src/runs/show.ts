@@ -3,6 +3,9 @@ import { digest } from '../records.ts';
 import type { Run } from './run.ts';
 import { announcement, runView } from './views.ts';
 
+/** Reminders go on for as long as a Run waits. The thread has them all, and the record keeps the newest. */
+const MOST_ALARMS = 50;
+
 export const isShown = (run: Run): boolean =>
   run.message?.digest === digest(runView(run)) && !run.events.some(({ announce }) => announce);
 
@@ -30,5 +33,9 @@ export async function show(
   });
   await change((latest) => {
     for (const event of latest.events.slice(0, run.events.length)) event.announce = undefined;
+    const old = new Set(
+      latest.events.filter(({ what, announce }) => what === 'alarm' && !announce).slice(0, -MOST_ALARMS),
+    );
+    latest.events = latest.events.filter((event) => !old.has(event));
   });
 }

@@ -50,7 +50,7 @@ export type Move = Asides &
 interface Described<A extends Action> {
   label(action: A): string;
   /** What it needs to see besides the task, given how far it has got. */
-  parts(outcome: Outcome | undefined, task: Task): PartName[];
+  parts(outcome: Outcome | undefined, task: Task, run: Run): PartName[];
   /** Besides the two latencies. */
   metrics?: MetricName[];
 }

@@ -7,13 +7,13 @@ import {
   hasBegun,
   hasEnded,
   openQuestions,
-  outcomeOf,
   positions,
   type Run,
   type RunTask,
   stepOf,
 } from './run.ts';
 import { labelOf } from './steps/index.ts';
+import { isOwedResume } from './steps/start.ts';
 import { runView } from './views.ts';
 
 const MOST_LISTED = 10;
@@ -58,14 +58,11 @@ export function openRunsView(verdict: string, runs: Run[]): View {
 export function whatCancelLeaves(run: Run): string[] {
   if (!hasBegun(run)) return ['Nothing was changed.'];
   const changed = changedTasks(run).map(({ name }) => name);
-  const isOwed = ({ arn, paused }: RunTask) =>
-    stepOf(run, 'bring-back')?.tasks.includes(arn) &&
-    outcomeOf(run, 'stop', arn)?.sent &&
-    !paused &&
-    openQuestions(run).length === 0;
+  const isOwed = ({ arn }: RunTask) => stepOf(run, 'bring-back')?.tasks.includes(arn) && isOwedResume(run, arn);
   const back = run.tasks.filter(isOwed);
   const left = run.tasks.filter((task) => !isOwed(task));
   return present([
+    run.heldUpSince !== undefined && 'It is held up. If that lasts, cancel again in two minutes to end it as it is.',
     run.state === 'acting' && 'A call that DMS has been sent is seen through.',
     changed.length > 0 && `The change to ${some(changed)} stands.`,
     back.length > 0 && `${some(back.map(({ name }) => name))} will be resumed.`,

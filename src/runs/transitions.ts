@@ -1,17 +1,17 @@
 // How one look at DMS changes a Run. There is no I/O here: the follower stores the result, then makes the calls.
-import { latencyMetrics, type MetricName } from '../dms/metrics.ts';
-import { phaseInWords } from '../dms/phase.ts';
 import { Refusal } from '../dms/refusal.ts';
-import { type PartName, type Snapshot, unseen } from '../dms/snapshot.ts';
+import { type Snapshot, unseen } from '../dms/snapshot.ts';
 import { isRunning, type Task } from '../dms/task.ts';
-import { duration, MINUTE } from '../dms/units.ts';
+import { MINUTE } from '../dms/units.ts';
 import type { ServiceError, Write } from '../ports.ts';
+import { cannotSee, raise, sayIfGivenUp, sayIfSlow } from './alarms.ts';
 import { fingerprint, fingerprintParts } from './fingerprint.ts';
-import { followUpNeeds, followUpsOf } from './follow-ups.ts';
-import { CALLED_OFF, lastMoved, nextMove, observe, type Seen } from './moves.ts';
+import { followUpsOf } from './follow-ups.ts';
+import { nextMove, observe, type Seen } from './moves.ts';
 import {
   allSteps,
   approval,
+  CALLED_OFF,
   hasAborted,
   hasEnded,
   isUnderWay,
@@ -23,15 +23,12 @@ import {
   type Run,
   type RunTask,
   staysStopped,
-  WHOLE,
 } from './run.ts';
 import { type Move, STALE_FOR } from './step-kind.ts';
-import { kindOf, labelOf } from './steps/index.ts';
+import { labelOf } from './steps/index.ts';
 
 /** DMS has been seen to refuse a stop for a whole short load, and a start until a connection test ends. */
 const LONGEST_REFUSAL = 5 * MINUTE;
-/** A stop against a locked target has taken five minutes, and a first Serverless start takes up to twenty. */
-const [SLOW, SLOW_ON_SERVERLESS] = [10 * MINUTE, 25 * MINUTE];
 
 export interface Intent {
   task: Task;
@@ -87,19 +84,6 @@ export function cancel(run: Run, by: string | undefined, now: number): void {
   if (run.state === 'proposed' || run.state === 'approved') end(run, 'cancelled', now);
 }
 
-/** Table statistics cost a call for each task, so each is read only for what its own step needs. */
-export function needs(run: Run, task: Task): { parts: PartName[]; metrics: MetricName[] } {
-  if (hasEnded(run)) return followUpNeeds;
-  if (run.state === 'approved') return { parts: [...fingerprintParts, 'history'], metrics: [] };
-  const position = positions(run).find(({ owner }) => owner === task.arn || owner === WHOLE);
-  if (!position) return { parts: [], metrics: [] };
-  const kind = kindOf(position.step.action);
-  return {
-    parts: kind.parts(position.step.outcomes[position.owner], task),
-    metrics: [...latencyMetrics, ...(kind.metrics ?? [])],
-  };
-}
-
 /** Under the locks and before the first step: is this still what was approved? */
 export function begin(run: Run, snapshots: Snapshot[], now: number): void {
   for (const subject of run.tasks) {
@@ -123,18 +107,6 @@ export function begin(run: Run, snapshots: Snapshot[], now: number): void {
   Object.assign(run, { state: 'acting', note: undefined, heldUpSince: undefined });
 }
 
-/** What holds the whole Run up is on its message at once, and is said loudly if it lasts. */
-export function holdUp(run: Run, note: string, now: number): void {
-  run.note = note;
-  run.heldUpSince ??= now;
-  const { heldUpSince } = run;
-  const told = run.events.some(({ what, at }) => what === 'alarm' && at >= heldUpSince);
-  if (!told && now - heldUpSince > STALE_FOR) run.events.push({ at: now, what: 'alarm', text: note, announce: true });
-}
-
-export const cannotSee = (run: Run, reason: string, now: number): void =>
-  holdUp(run, `Cannot see DMS, and will keep trying. ${reason}`, now);
-
 const results = { finish: 'done', skip: 'skipped', fail: 'failed' } as const;
 
 function conclusion(run: Run, { step, owner }: Omit<Position, 'index'>, outcome: Outcome, now: number): void {
@@ -147,7 +119,7 @@ function conclusion(run: Run, { step, owner }: Omit<Position, 'index'>, outcome:
 
 function record(run: Run, position: Position, outcome: Outcome, move: Move, now: number): void {
   const { alarm, say, memo = outcome.memo } = move;
-  if (alarm && alarm !== outcome.alarm) run.events.push({ at: now, what: 'alarm', text: alarm, announce: true });
+  if (alarm && alarm !== outcome.alarm) raise(run, alarm, now);
   if (say) run.events.push({ at: now, what: 'note', text: say, announce: true });
   outcome.alarm = alarm ?? (move.do === 'watch' ? undefined : outcome.alarm);
   outcome.memo = memo;
@@ -163,16 +135,8 @@ function record(run: Run, position: Position, outcome: Outcome, move: Move, now:
   if (question && question.key !== outcome.question?.key)
     run.events.push({ at: now, what: 'question', text: question.title, announce: true });
   outcome.question = question;
+  outcome.restedAt = move.do === 'watch' || move.do === 'ask' ? now : undefined;
   if (move.do === 'watch' && move.afresh) outcome.sent = undefined;
-}
-
-/** Alerts keep quiet about a task that a Run is changing, so a step that drags on has to say so itself. */
-function sayIfSlow(run: Run, { step }: Position, outcome: Outcome, task: Task, now: number): void {
-  const usual = task.serverless ? SLOW_ON_SERVERLESS : SLOW;
-  const headline = `${run.title} has been at "${labelOf(step.action)}" for ${duration(usual)}`;
-  if (now - lastMoved(outcome) < usual || run.events.some(({ text }) => text.startsWith(headline))) return;
-  const text = `${headline}\n${task.name} is ${phaseInWords(task)}. The Run keeps trying: ${outcome.note}.`;
-  run.events.push({ at: now, what: 'alarm', text, announce: true });
 }
 
 /** Takes each task as far as these snapshots allow, and gives the writes whose intents it has recorded. */
@@ -184,6 +148,13 @@ export function advance(run: Run, seen: Seen, now: number): Intent[] {
 
   for (const position of positions(run)) {
     const { step, index, owner } = position;
+    if (!seen.owners.has(owner)) {
+      // The wait for its turn is not time that DMS has had.
+      const queued = step.outcomes[owner];
+      if (queued && !queued.sent && queued.restedAt === undefined) queued.since = now;
+      isActing ||= queued?.restedAt === undefined;
+      continue;
+    }
     // An earlier task of this very pass may have failed, and taken the others with it.
     if (!step.outcomes[owner] && index < run.steps.length && hasAborted(run, owner)) continue;
     const outcome = step.outcomes[owner] ?? { since: now, answers: [] };
@@ -193,7 +164,7 @@ export function advance(run: Run, seen: Seen, now: number): Intent[] {
     isActing ||= needsLock;
     if (needsLock && wasWaiting) {
       // A waiting Run holds no locks. It takes them, and looks again.
-      Object.assign(outcome, { since: now, refused: undefined });
+      Object.assign(outcome, { since: now, refused: undefined, restedAt: undefined });
       continue;
     }
     record(run, position, outcome, move, now);
@@ -207,10 +178,11 @@ export function advance(run: Run, seen: Seen, now: number): Intent[] {
 
   const ahead = positions(run);
   // Between two steps a Run stays as it is, so that it does not let go of a task that it has just stopped.
-  const isBetweenSteps = ahead.some(({ step, owner }) => !step.outcomes[owner]);
+  const isBetweenSteps = ahead.some(({ step, owner }) => step.outcomes[owner]?.restedAt === undefined);
   if (isActing || !isBetweenSteps) run.state = isActing ? 'acting' : 'waiting';
   run.cursor = ahead[0]?.index ?? allSteps(run).length;
   if (ahead.length === 0) conclude(run, now);
+  else sayIfGivenUp(run, ahead, now);
   return intents;
 }
 

@@ -36,6 +36,8 @@ import { labelOf } from './steps/index.ts';
 import { BATCH } from './steps/reload.ts';
 import { leftStopped } from './transitions.ts';
 
+const MOST_NAMED = 20;
+
 /** Ties a Done button to the questions on show, at this step of this Run. */
 export const doneToken = (run: Run): string =>
   digest(openQuestions(run).map(({ index, owner, key }) => [index, owner, key])).slice(0, 12);
@@ -136,10 +138,10 @@ function underWay(run: Run): View {
     question ? 'waiting' : 'busy',
     question ? `${question.title}${more.length > 0 ? `, and ${more.length} more` : ''}` : `${run.title}: in progress`,
     text(
-      ...more.map(({ title }) => title),
-      ...new Set(openQuestions(run).flatMap(({ lines }) => lines)),
-      second && 'This can lose data, so the operator who asked cannot answer.',
       run.note,
+      ...new Set(openQuestions(run).flatMap(({ lines }) => lines)),
+      ...more.map(({ title }) => title),
+      second && 'This can lose data, so the operator who asked cannot answer.',
     ),
     question?.code && { kind: 'code', code: question.code },
     list(...allSteps(run).map((step) => stepLine(run, step))),
@@ -182,7 +184,7 @@ function whereThingsStand(run: Run): Text[] {
   }
   return [...groups]
     .sort(([a], [b]) => b.length - a.length)
-    .map(([words, names]) => `${names.join(', ')} ${names.length > 1 ? 'are' : 'is'} ${words}`);
+    .map(([words, names]) => `${some(names, MOST_NAMED)} ${names.length > 1 ? 'are' : 'is'} ${words}`);
 }
 
 /** A reload cannot be taken back, so a Run that ends early says how far it got. */

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readEndpointSettings } from '../../src/aws/endpoint-settings.ts';
+import { endpointChange, readEndpointSettings } from '../../src/aws/endpoint-settings.ts';
 
 test('reads catalogued settings from attributes and typed members', () => {
   const raw = {
@@ -31,4 +31,12 @@ test('a password never passes for a setting, however the attributes are mangled'
     }),
     { seed: 1, numRuns: 500 },
   );
+});
+
+test('a plugin is spelt as the API and as the attributes each want it', () => {
+  const raw = { ExtraConnectionAttributes: 'pluginName=pglogical' };
+  expect(endpointChange(raw, 'source', 'postgres', { pluginName: 'test-decoding' })).toEqual({
+    ExtraConnectionAttributes: 'pluginName=test_decoding',
+    PostgreSQLSettings: { PluginName: 'test-decoding' },
+  });
 });

@@ -4,13 +4,12 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { connectionFaults } from '../../sandbox/aws/connections.ts';
-import { MOST_TASKS } from '../../src/runs/proposals/plan.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { startDynamoDb } from '../support/dynamodb.ts';
 import { ASKER, CHANNEL, SECOND, START, startWorld } from '../support/rig.ts';
-import { mayhem } from './mayhem.ts';
+import { buttonsOf, mayhem } from './mayhem.ts';
 
-/** `DEEP=1` kills at every point on both stores, and plays many more random histories. It takes minutes. */
+/** `DEEP=1` kills at every point on every store, and plays many more random histories. It takes minutes. */
 const DEEP = Boolean(process.env.DEEP);
 
 const small = (count, more = {}) =>
@@ -83,7 +82,6 @@ const kinds = {
   },
 };
 
-const buttonsOf = ({ view }) => view.flatMap((part) => part.buttons ?? []);
 const storyOf = ({ events, state, note = '' }) =>
   [...events.map(({ at, what, text }) => `${(at - START) / 1000}s ${what}: ${text}`), state, note].join('\n');
 
@@ -173,6 +171,7 @@ async function playsThrough(store, kind, options, where) {
 }
 
 const stores = {
+  memory: () => undefined,
   SQLite() {
     const folder = mkdtempSync(join(tmpdir(), 'dmsbot-'));
     const store = openSqlite(folder);
@@ -186,13 +185,12 @@ const stores = {
 };
 
 describe.for(Object.keys(stores))('on %s', (storeName) => {
-  const isQuick = storeName === 'SQLite';
+  const isQuick = storeName === 'memory';
 
-  test.for(Object.keys(kinds))(
+  test.for(DEEP || isQuick ? Object.keys(kinds) : ['set'])(
     '%s ends as meant, wherever its worker dies',
     { timeout: 3_600_000 },
-    async (name, { skip }) => {
-      skip(!DEEP && !isQuick && name !== 'set', 'DEEP=1 plays it');
+    async (name) => {
       const store = await stores[storeName]();
       const points = [];
       await playsThrough(store, kinds[name], { fate: (point) => void points.push(point) }, 'unharmed');
@@ -257,19 +255,4 @@ describe.for(Object.keys(stores))('on %s', (storeName) => {
       },
     );
   });
-});
-
-test('the largest Run fits one DynamoDB item, and reads the tables of each task three times at most', async () => {
-  const store = await stores.DynamoDB();
-  const points = [];
-  const fate = (point) => void points.push(point);
-  const command = 'set orders MemoryLimitTotal=2048 CommitRate=20k LobMaxSize=1MB FullLobMode=on';
-  const spec = {
-    state: 'loading',
-    tables: small(16, { rows: 1e9 }),
-    settings: { FullLoadSettings: { TargetTablePrepMode: 'DO_NOTHING' } },
-  };
-  await playsThrough(store, { command, spec, tasks: MOST_TASKS, loads: 2 }, { fate }, 'unharmed');
-  const statistics = points.filter(({ name, when }) => name === 'DescribeTableStatistics' && when === 'before');
-  expect(statistics.length).toBeLessThanOrEqual(3 * MOST_TASKS);
 });

@@ -14,6 +14,7 @@ import { parseConfig } from '../../src/config/config.ts';
 import { runBook } from '../../src/runs/book.ts';
 import { runDesk } from '../../src/runs/desk.ts';
 import { follow, isDue } from '../../src/runs/follower.ts';
+import { lines, plain } from '../../src/view/plain.ts';
 import { ASKER, CHANNEL, SECOND, START } from '../support/rig.ts';
 
 const MINUTE = 60_000;
@@ -25,14 +26,41 @@ const { migrations } = parseConfig(
   'dmsbot.yml',
 );
 
+export const buttonsOf = ({ view }) => view.flatMap((part) => part.buttons ?? []);
+
 const never = () => new Promise(() => {});
 const isDate = (key) => /(Date|Time|Timestamps)$/.test(key);
-const toWire = (input) =>
-  JSON.parse(JSON.stringify(input), (key, value) => (isDate(key) ? Date.parse(value) / 1000 : value));
-const toDate = (value) => (Array.isArray(value) ? value.map(toDate) : new Date(value * 1000));
-const fromWire = (output) => JSON.parse(JSON.stringify(output), (key, value) => (isDate(key) ? toDate(value) : value));
+function withDates(value, convert, key = '') {
+  if (Array.isArray(value)) return value.map((each) => withDates(each, convert, key));
+  if (value === undefined || value === null) return value;
+  if (isDate(key)) return convert(value);
+  if (typeof value !== 'object') return value;
+  const copy = {};
+  for (const name in value) if (value[name] !== undefined) copy[name] = withDates(value[name], convert, name);
+  return copy;
+}
+const toWire = (input) => withDates(input, (date) => date / 1000);
+const fromWire = (output) => withDates(output, (seconds) => new Date(seconds * 1000));
 const awsError = (name, message = '') =>
   Object.assign(new Error(message), { name, $metadata: { httpStatusCode: 400 } });
+
+/** For the many plays that are not about the store: SQLite would spend half of their time waiting for the disk. */
+function memoryStore() {
+  const items = new Map();
+  let revisions = 0;
+  const isAt = (key, revision) => items.get(key)?.revision === revision;
+  return {
+    get: async (key) => items.get(key),
+    put: async (key, body, revision) =>
+      isAt(key, revision) && Boolean(items.set(key, { key, body, revision: String(++revisions) })),
+    delete: async (key, revision) => !items.has(key) || (isAt(key, revision) && items.delete(key)),
+    list: async (prefix) =>
+      [...items.keys()]
+        .filter((key) => key.startsWith(prefix))
+        .sort()
+        .map((key) => items.get(key)),
+  };
+}
 
 /** Each play has the store to itself. */
 let plays = 0;
@@ -51,7 +79,7 @@ function ownCorner(store) {
  * `stall` for longer than a lease, or `lose` the call or its reply; and before an AWS call, `throttle` or `deny`.
  */
 export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
-  const store = ownCorner(sharedStore);
+  const store = sharedStore ? ownCorner(sharedStore) : memoryStore();
   const book = runBook(store);
   let now = START;
   let sleepers = [];
@@ -60,7 +88,17 @@ export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
   const wait = (ms) => new Promise((wake) => sleepers.push({ at: now + ms, wake }));
   const clock = { now: () => now, sleep: (ms) => wait(Math.max(ms, SHORTEST_SLEEP)) };
   const world = new World(HOME, clock);
-  const play = { world, store, book, clock, messages: [], replies: [], onWrite() {} };
+  const play = {
+    world,
+    store,
+    book,
+    clock,
+    messages: [],
+    replies: [],
+    largestItem: 0,
+    keysRead: new Set(),
+    onWrite() {},
+  };
 
   async function counted(work) {
     inFlight++;
@@ -69,6 +107,11 @@ export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
     } finally {
       inFlight--;
     }
+  }
+
+  function noted(stored) {
+    play.keysRead.add(stored?.key);
+    return stored;
   }
 
   function edgesOf(job) {
@@ -118,9 +161,12 @@ export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
       inTurn: (call) => call(),
     });
     const theirs = {
-      get: read(store.get),
-      list: read(store.list),
-      put: exposed('store', 'put', store.put),
+      get: read((key) => store.get(key).then(noted)),
+      list: read((prefix) => store.list(prefix).then((found) => found.map(noted))),
+      put: exposed('store', 'put', (key, body, revision) => {
+        play.largestItem = Math.max(play.largestItem, Buffer.byteLength(body));
+        return store.put(key, body, revision);
+      }),
       delete: exposed('store', 'delete', store.delete),
     };
     const chat = {
@@ -183,3 +229,46 @@ export function mayhem(sharedStore, { fate = () => undefined, copies = 1 }) {
     isQuiet: () => sleepers.length === 0,
   });
 }
+
+/** A play with people at hand, and its store in memory. Each thing that they do takes a minute. */
+export function scene(fate) {
+  const calls = [];
+  const game = mayhem(undefined, {
+    fate(point) {
+      if (point.when === 'before' && point.edge.startsWith('aws')) calls.push(point.name);
+      return fate?.(point);
+    },
+  });
+  const { messages, replies } = game;
+  async function pass(minutes) {
+    for (let minute = 0; minute < minutes; minute++) await game.minute();
+  }
+  /** Gives the message that it posts, or else the reply. */
+  async function type(command, user = ASKER, fields = undefined) {
+    const before = messages.length;
+    game.ask(user, command, fields);
+    await pass(1);
+    return messages.slice(before).find(({ thread }) => !thread) ?? replies.at(-1);
+  }
+  const tap = (message, label) =>
+    type(buttonsOf(message).find((button) => button.label.startsWith(label)).command, SECOND, { name: 'orders-1' });
+  return Object.assign(game, {
+    pass,
+    type,
+    tap,
+    async approved(command) {
+      const preview = await type(command);
+      await tap(preview, 'Approve');
+      return preview;
+    },
+    callsTo: (name) => calls.filter((each) => each === name).length,
+    broadcasts: () =>
+      messages
+        .filter(({ broadcast }) => broadcast)
+        .map(textOf)
+        .join('\n'),
+  });
+}
+
+export const textOf = ({ view: [verdict, ...parts] }) =>
+  [verdict.text, ...parts.flatMap((part) => lines(part) ?? []).map(plain)].join('\n');

@@ -5,14 +5,15 @@ import type { Snapshot } from '../../dms/snapshot.ts';
 import { isRunning } from '../../dms/task.ts';
 import { plural, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import { fingerprint, sighting } from '../fingerprint.ts';
+import { fingerprint, runsWith, sighting } from '../fingerprint.ts';
 import { prepMode } from '../hazards.ts';
 import { mostTimeLeft } from '../planned-stops.ts';
 import type { Action, Run, RunTask, Step } from '../run.ts';
 import { isPlainStop, type Proposal, type Request } from './proposal.ts';
 
-/** A Run is one record, and DynamoDB holds 400 KB in one. */
-export const MOST_TASKS = 60;
+/** DMS's default quota for an account. A Run is one record, and that of so many still fits DynamoDB well. */
+export const MOST_TASKS = 600;
+const MOST_NAMED_TASKS = 60;
 /** Past its share of these, a task's load is approved as a whole, and the Run does not store the names. */
 const MOST_NAMED_TABLES = 1000;
 
@@ -105,7 +106,7 @@ function previewOf(plan: Plan, migration: Migration): Run['preview'] {
       ).map(({ item, text }) => ({ ...item, from: text })),
     ],
     facts: present<[string, string]>([
-      names.length > 1 && ['Tasks', names.join(', ')],
+      names.length > 1 && ['Tasks', some(names, MOST_NAMED_TASKS)],
       ...facts,
       ...grouped(
         parts,
@@ -144,6 +145,7 @@ function toRunTask({ snapshot, proposal }: PlanPart, mostNames: number): RunTask
     fingerprint: fingerprint(snapshot),
     mayLoad: mayLoad.length > mostNames ? 'any' : mayLoad,
     prepMode: prepMode(after),
+    ranWith: runsWith(snapshot),
     mayPass,
     change,
     wasRunning: isRunning(task),

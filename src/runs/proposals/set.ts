@@ -6,14 +6,21 @@ import { findSetting } from '../../dms/settings/catalogue.ts';
 import { withCompanions } from '../../dms/settings/companions.ts';
 import { conflicts, newConflicts } from '../../dms/settings/conflicts.ts';
 import { shortName } from '../../dms/settings/setting.ts';
-import { type Difference, debugLogs, differences, type Settings, showValue } from '../../dms/settings/values.ts';
+import {
+  type Difference,
+  debugLogs,
+  differences,
+  isLogLevel,
+  type Settings,
+  showValue,
+} from '../../dms/settings/values.ts';
 import { need, type Snapshot, withSettings } from '../../dms/snapshot.ts';
 import { hasLoad, isAtRest, isRunning, neverRan } from '../../dms/task.ts';
 import { plural, some } from '../../dms/units.ts';
 import { digest } from '../../records.ts';
 import { present } from '../../view/view.ts';
 import { loadsSomething, prepEffect, reloadRisk, tablesToLoad } from '../hazards.ts';
-import { canonical, ruleChanges, ruleDiff, ruleRisks, widenedBy } from '../mappings-change.ts';
+import { canonical, ruleChanges, ruleDiff, ruleRisks, selectionOf, widenedBy } from '../mappings-change.ts';
 import type { Action, Change, Run } from '../run.ts';
 import { needsStop } from '../steps/modify.ts';
 import { notNow, type Proposal, timeLeftFact } from './proposal.ts';
@@ -59,7 +66,7 @@ function mappingsChange(snapshot: Snapshot, to: Mappings) {
   const [added, dropped] = neverRan(task) ? [[], []] : [widenedBy(from, to), widenedBy(to, from)];
   const addsTables = added.length > 0 && hasLoad(task);
   return {
-    change: { from: digest(texts[0]), to: digest(texts[1]), addsTables },
+    change: { from: digest(texts[0]), to: digest(texts[1]), selection: selectionOf(to), addsTables },
     texts,
     diff: ruleDiff(rules),
     risks: present([
@@ -107,6 +114,8 @@ export function proposeChange(snapshot: Snapshot, migration: Migration, wanted: 
     mapped && 'table mappings',
     first && (second ? plural(changes.length, 'setting') : shortName(first.path)),
   ]);
+  const whenInForce = (path: string) =>
+    isLogLevel(path) && (!isRunning(task) || needsStop(change, task)) ? 'on resume' : findSetting(path)?.takesEffect;
   const standing = conflicts(settings, engine);
   return {
     ...how,
@@ -118,7 +127,7 @@ export function proposeChange(snapshot: Snapshot, migration: Migration, wanted: 
     changes: [
       ...changes.map((each) => ({
         ...shownChange(each),
-        note: present([!(each.path in given) && 'has to move too', findSetting(each.path)?.takesEffect]).join('; '),
+        note: present([!(each.path in given) && 'has to move too', whenInForce(each.path)]).join('; '),
       })),
       ...(mapped?.diff ?? []),
     ],
@@ -133,7 +142,7 @@ export function proposeChange(snapshot: Snapshot, migration: Migration, wanted: 
       standing.length > 0 && ['Standing conflicts', standing.join(' ')],
       debugLogs(change.settings?.to ?? {}).length > 0 && [
         'Debug logs',
-        "can hold row values and fill the instance's disk. The thread reminds you in an hour",
+        `can hold row values${task.serverless ? '' : " and fill the instance's disk"}. The thread reminds you in an hour`,
       ],
     ]),
   };

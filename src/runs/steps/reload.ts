@@ -35,15 +35,28 @@ function sendBatch(look: Look<Reload>, from: number): Move {
   return sealed(look) ?? { do: 'send', write, memo: from };
 }
 
+/** Two people can ask for the same reload, and neither the task's status nor its settings show the first. */
+function doneAlready(look: Look<Reload>): Move | undefined {
+  const { snapshot, action } = look;
+  const { value, missing } = snapshot.tables;
+  if (!value) return { do: mayBeStale(look) ? 'poll' : 'fail', note: `cannot see the tables: ${missing}` };
+  const again = among(value, action.tables).filter((table) => hasBegunAgain(table, action));
+  if (again.length === 0) return undefined;
+  return {
+    do: 'fail',
+    note: `${some(again.map(fullName))} began another load after the preview, so nothing was sent.`,
+  };
+}
+
 /** Its memo is where the batch last sent begins. */
 export const reload: StepKind<Reload> = {
   label: ({ tables, validateOnly }) =>
     `Ask DMS to ${validateOnly ? 'revalidate' : 'reload'} ${plural(tables.length, 'table')}`,
-  parts: (outcome) => ['settings', 'history', ...(outcome?.sent?.accepted === false ? (['tables'] as const) : [])],
+  parts: (outcome) => ['settings', 'history', ...(outcome?.sent?.accepted ? [] : (['tables'] as const))],
   decide(look) {
     const { action, snapshot, outcome, subject } = look;
     const from = Number(outcome.memo ?? 0);
-    if (!outcome.sent) return sendBatch(look, from);
+    if (!outcome.sent) return (from === 0 && !action.validateOnly && doneAlready(look)) || sendBatch(look, from);
 
     const batch = action.tables.slice(from, from + BATCH);
     const shows =
@@ -55,7 +68,7 @@ export const reload: StepKind<Reload> = {
       key: `unsure@${outcome.sent.at}`,
       title: `DMS did not say whether it is reloading tables of ${subject.name}`,
       lines: [
-        `Two minutes on, ${some(batch.map(fullName))} show no new load. Check in the AWS console that there is none.`,
+        `Two minutes on, ${some(batch.map(fullName))} ${snapshot.tables.value ? 'show no' : 'cannot be checked for a'} new load. Check in the AWS console that there is none.`,
       ],
       button: 'send it again',
       risky: true,

@@ -4,7 +4,7 @@ import { isAtRest, isRunning, neverRan } from '../../dms/task.ts';
 import type { Write } from '../../ports.ts';
 import { loadsSomething, plannedStopKey, SEALED, tablesToLoad } from '../hazards.ts';
 import { stopQuestion } from '../planned-stops.ts';
-import { type Outcome, outcomeOf } from '../run.ts';
+import { type Outcome, outcomeOf, type Run } from '../run.ts';
 import { type ActionOf, ask, type Look, type Move, mayBeStale, type StepKind } from '../step-kind.ts';
 import { hasRunSinceOurStop, unapprovedLoad } from './stop.ts';
 
@@ -70,7 +70,7 @@ export function start(look: Look, type: Start['type']): Move {
 }
 
 export const startParts = (outcome: Outcome | undefined): PartName[] =>
-  outcome?.sent?.accepted ? [] : ['tables', 'settings', 'metrics', 'history'];
+  outcome?.sent?.accepted ? [] : ['tables', 'settings', 'mappings', 'metrics', 'history'];
 
 export const firstStart: StepKind<ActionOf<'first-start'>> = {
   label: () => 'Start for the first time',
@@ -97,15 +97,17 @@ export const resume: StepKind<ActionOf<'resume'>> = {
   },
 };
 
-/** After a failure or a cancel. It never repeats a resume that failed or was declined, nor overrides a person's stop. */
+/** A failure or a cancel never repeats a resume that failed or was declined, nor overrides a person's stop. */
+export function isOwedResume(run: Run, arn: string): boolean {
+  const planned = outcomeOf(run, 'resume', arn);
+  const wasTried = planned?.sent || planned?.question || planned?.result === 'failed';
+  const isPaused = run.tasks.some((task) => task.arn === arn && task.paused);
+  return Boolean(outcomeOf(run, 'stop', arn)?.sent) && !wasTried && !isPaused;
+}
+
 export const bringBack: StepKind<ActionOf<'bring-back'>> = {
   label: () => 'Bring it back',
-  parts: startParts,
-  decide(look) {
-    const { run, subject, outcome } = look;
-    const planned = outcomeOf(run, 'resume', subject.arn);
-    const wasTried = planned?.sent || planned?.question || planned?.result === 'failed';
-    const isOwed = outcomeOf(run, 'stop', subject.arn)?.sent && !wasTried && !subject.paused;
-    return outcome.sent || isOwed ? resumeOwnStop(look) : { do: 'skip' };
-  },
+  parts: (outcome, { arn }, run) => (outcome?.sent || isOwedResume(run, arn) ? startParts(outcome) : []),
+  decide: (look) =>
+    look.outcome.sent || isOwedResume(look.run, look.subject.arn) ? resumeOwnStop(look) : { do: 'skip' },
 };

@@ -1,5 +1,5 @@
 import { phase } from '../../dms/phase.ts';
-import { unseen } from '../../dms/snapshot.ts';
+import { NOT_ASKED, unseen } from '../../dms/snapshot.ts';
 import { isAtRest, isRunning } from '../../dms/task.ts';
 import { timeAndDay } from '../../dms/times.ts';
 import { loadsSomething, prepMode, reloadRisk, tablesToLoad, wasApproved } from '../hazards.ts';
@@ -27,6 +27,10 @@ export function unapprovedLoad(look: Look, call: 'stop' | 'start'): Move | undef
       risky: true,
     });
   }
+  if (snapshot.tables.missing === NOT_ASKED) return { do: 'poll', note: 'reading its tables' };
+  // A late reply can show the mode from before the change that has just been read back.
+  if (isOtherMode && outcomeOf(run, 'modify', subject.arn)?.result === 'done' && mayBeStale(look))
+    return { do: 'poll', note: 'DMS shows the earlier prep mode' };
   const [blind] = unseen(snapshot, ['tables', 'settings']);
   if (blind && mayBeStale(look)) return { do: 'poll', note: `cannot see: ${blind}` };
   // A Done would not do here: only a preview checks that no other task writes those tables.
@@ -39,7 +43,7 @@ export function unapprovedLoad(look: Look, call: 'stop' | 'start'): Move | undef
 /** Its memo is DMS's time of the stop that it made. */
 export const stop: StepKind<ActionOf<'stop'>> = {
   label: () => 'Stop',
-  parts: (outcome) => (outcome?.sent ? [] : ['tables', 'settings', 'history']),
+  parts: (outcome) => (outcome?.sent ? [] : ['tables', 'settings', 'mappings', 'history']),
   decide(look) {
     const { snapshot, outcome, subject } = look;
     const { task } = snapshot;
@@ -48,6 +52,8 @@ export const stop: StepKind<ActionOf<'stop'>> = {
       const note = phase(task) === 'failed' ? 'it failed while stopping' : undefined;
       return { do: 'finish', note, memo: subject.seen.changedAt };
     }
+    if (outcome.sent?.startedAt && (task.startedAt ?? 0) > outcome.sent.startedAt)
+      return { do: 'fail', note: 'Someone else started it again before it was seen to have stopped.' };
     if (!isRunning(task) || isAwaited(look)) return { do: 'poll', note: `DMS says ${task.status}` };
     return (!outcome.sent && unapprovedLoad(look, 'stop')) || { do: 'send', write: { call: 'stop' } };
   },

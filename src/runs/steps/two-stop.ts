@@ -5,9 +5,10 @@ import type { PartName, Snapshot } from '../../dms/snapshot.ts';
 import { isAtRest, isRunning, type Task } from '../../dms/task.ts';
 import { NOTICEABLE_LAG_SECONDS } from '../../dms/thresholds.ts';
 import { duration, MINUTE } from '../../dms/units.ts';
+import { plannedStopKey } from '../hazards.ts';
 import { loadProgress } from '../load-progress.ts';
 import { reminder, workAtStop } from '../planned-stops.ts';
-import type { Outcome } from '../run.ts';
+import type { Outcome, Run } from '../run.ts';
 import type { ActionOf, Look, Move, StepKind } from '../step-kind.ts';
 import { start, startParts } from './start.ts';
 
@@ -53,14 +54,15 @@ function passAgain(look: Look): Move {
 }
 
 /** Statistics come 500 tables to a call, from an allowance that the whole account shares. */
-const MOST_TABLES_EACH_MINUTE = 5000;
+const [PAGE, MOST_PAGES_EACH_MINUTE] = [500, 10];
 
-/** While it only watches or waits, a large task is followed by its counters. A start always sees the tables. */
-function watchParts(outcome: Outcome | undefined, task: Task): PartName[] {
-  const { loaded = 0, loading = 0, queued = 0, errored = 0 } = task.load ?? {};
-  const isIdle = isRunning(task) || (outcome?.question && errored === 0);
-  const isSpared = isIdle && loaded + loading + queued > MOST_TABLES_EACH_MINUTE;
-  return startParts(outcome).filter((part) => !(isSpared && part === 'tables'));
+/** While it only watches or waits, a large load is followed by its counters. A start always sees the tables. */
+function watchParts(outcome: Outcome | undefined, task: Task, run: Run): PartName[] {
+  const { loaded = 0, loading = 0, queued = 0 } = task.load ?? {};
+  const isLarge = run.tasks.length * Math.ceil((loaded + loading + queued) / PAGE) > MOST_PAGES_EACH_MINUTE;
+  const { question, restedAt } = outcome ?? {};
+  const isIdle = question ? question.key === plannedStopKey(task) : isRunning(task) || restedAt !== undefined;
+  return startParts(outcome).filter((part) => !(isLarge && isIdle && part === 'tables'));
 }
 
 export const reachStop: StepKind<ActionOf<'reach-stop'>> = {
@@ -97,8 +99,8 @@ function asItArrived(look: Look): Look {
 
 export const passStop: StepKind<ActionOf<'pass-stop'>> = {
   label: ({ stop }) => (stop === 1 ? 'Stop 1: you build keys and indexes' : 'Stop 2: you add the other objects'),
-  parts: (outcome, task) => [
-    ...watchParts(outcome, task),
+  parts: (outcome, task, run) => [
+    ...watchParts(outcome, task, run),
     ...(outcome?.sent ? [] : (['endpoints', 'databases'] as const)),
   ],
   metrics: ['slotLag', 'databaseFreeDisk'],
@@ -127,7 +129,7 @@ export const passStop: StepKind<ActionOf<'pass-stop'>> = {
 
 export const catchUp: StepKind<ActionOf<'catch-up'>> = {
   label: () => 'See that lag is falling',
-  parts: (outcome, task) => (isRunning(task) ? ['metrics'] : watchParts(outcome, task)),
+  parts: (outcome, task, run) => (isRunning(task) ? ['metrics'] : watchParts(outcome, task, run)),
   decide(look) {
     const { snapshot, outcome, now } = look;
     const { task } = snapshot;

@@ -1,0 +1,69 @@
+import { expect, test } from 'vitest';
+import { MOST_AT_ONCE } from '../../src/runs/look.ts';
+import { MOST_TASKS } from '../../src/runs/proposals/plan.ts';
+import { buttonsOf, scene, textOf } from './mayhem.ts';
+
+/** `DEEP=1` plays 600 tasks with 100,000 tables. Otherwise there are just enough for some to wait their turn. */
+const [TASKS, TABLES] = process.env.DEEP ? [MOST_TASKS, 167] : [MOST_AT_ONCE + 5, 2];
+const slow = { timeout: 3_600_000 };
+
+function fleet(state, rows) {
+  const game = scene();
+  const tasks = Array.from({ length: TASKS }, (_, index) =>
+    game.world.addTask({
+      name: `orders-${index}`,
+      state,
+      instance: game.world.instance(`instance-${index}`),
+      tables: Array.from({ length: TABLES }, (_, table) => ({ name: `table_${index}_${table}`, rows })),
+    }),
+  );
+  async function playOut(message) {
+    for (let minute = 0; minute < 120 && buttonsOf(message).some(({ label }) => label === 'Cancel'); minute++)
+      await (buttonsOf(message)[0].label.startsWith('Done') ? game.tap(message, 'Done') : game.pass(1));
+    expect(message.view[0].text).toMatch(/done$/);
+    if (process.env.DEEP) console.info(`${message.view[0].text}; largest item ${game.largestItem} bytes`);
+    expect(game.largestItem).toBeLessThan(TASKS > 100 ? 200_000 : 20_000);
+    expect(tasks.filter(({ status }) => status !== 'running')).toEqual([]);
+  }
+  return { ...game, tasks, playOut };
+}
+
+test('a set on a fleet in mid-load stops 40 at a time, and reads the tables of each three times', slow, async () => {
+  const game = fleet('loading', 1e9);
+  const change = await game.type('set orders MemoryLimitTotal=2048 CommitRate=20k LobMaxSize=1MB FullLobMode=on');
+  let mostStopped = 0;
+  const { sync } = game.world;
+  game.world.sync = () => {
+    mostStopped = Math.max(mostStopped, game.tasks.filter(({ status }) => status !== 'running').length);
+    return sync.call(game.world);
+  };
+  await game.tap(change, 'Approve');
+  await game.playOut(change);
+  expect([mostStopped, game.callsTo('DescribeTableStatistics')]).toEqual([MOST_AT_ONCE, 3 * TASKS]);
+});
+
+test('a fleet goes through both stops, and no table is read while it waits', slow, async () => {
+  const game = fleet('ready', 1000);
+  const load = await game.approved('start orders two-stop');
+  const allWait = () => buttonsOf(load)[0].label.includes(`(all ${TASKS})`);
+  for (let minute = 0; minute < 60 && !allWait(); minute++) await game.pass(1);
+  expect(allWait()).toBe(true);
+  const read = game.callsTo('DescribeTableStatistics');
+  await game.pass(2);
+  expect(game.callsTo('DescribeTableStatistics')).toBe(read);
+  await game.playOut(load);
+  expect(new Set(game.tasks.flatMap(({ is }) => is.tables.map(({ loads }) => loads)))).toEqual(new Set([1]));
+});
+
+test('after a year of Runs, audit reads the eight that it shows, and runs and undo read none of the rest', async () => {
+  const { world, keysRead, book, approved, type } = scene();
+  world.addTask({ name: 'orders-1', state: 'ready' });
+  await approved('set orders-1 CommitRate=20k');
+  const [run] = await book.read(await book.listed('C0ORDERS'));
+  for (let day = 0; day < 365; day++) await book.close(await book.add({ ...run, id: `0-${day}` }));
+  keysRead.clear();
+  expect(textOf(await type('runs'))).toMatch(/No Run is open/);
+  expect(textOf(await type('audit'))).toMatch(/366 Runs on record/);
+  expect(textOf(await type('undo orders-2'))).toMatch(/nothing to undo/);
+  expect([...keysRead].filter((key) => key?.startsWith('run/'))).toHaveLength(8);
+});
