@@ -18,6 +18,7 @@ export function examineAll({ dms, clock }: Reader, tasks: Task[], parts: readonl
   );
   return dms.collect(tasks, parts, {
     window: Math.min(3 * DAY, now - Math.min(now, ...troubles) + HOUR),
+    troubledTables: true,
     patience: PATIENCE + (tasks.length - 1) * PATIENCE_FOR_EACH_MORE,
   });
 }

@@ -19,8 +19,6 @@ const request = z.object({
   nextToken: z.string().optional(),
 });
 
-/** Lines scanned for each page. So a page can be empty and still have a token, as in CloudWatch. */
-const SCANNED = 10_000;
 const DAY = 86_400_000;
 
 const logging = (world: World) => world.tasks.filter((task) => task.isOn('Logging', 'EnableLogging'));
@@ -52,12 +50,13 @@ export const logs: Record<string, Operation> = {
       if (!startFromHead) lines.reverse();
       const terms = [...filterPattern.matchAll(/"([^"]+)"/g)].map(([, term = '']) => term);
       const from = Number(nextToken ?? 0);
+      const to = from + world.quirks.logPage;
       return {
         events: lines
-          .slice(from, from + SCANNED)
+          .slice(from, to)
           .filter(({ line }) => terms.length === 0 || terms.some((term) => line.message.includes(term)))
           .map(({ task, line }) => ({ logStreamName: streamOf(task), timestamp: line.at, message: line.message })),
-        nextToken: from + SCANNED < lines.length ? String(from + SCANNED) : undefined,
+        nextToken: to < lines.length ? String(to) : undefined,
       };
     },
   ),

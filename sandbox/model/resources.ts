@@ -122,6 +122,8 @@ export interface Quirks {
   /** Which stops happen when both flags are set. */
   stops: 'both' | 'first' | 'second';
   wrapsStopReason: boolean;
+  /** Log lines scanned for each page. So a page can be empty and still have a token, as in CloudWatch. */
+  logPage: number;
   /** Measures a metric's true value. Undefined loses the datapoint. */
   measure?: (name: string, value: number) => number | undefined;
 }
@@ -132,4 +134,5 @@ export const usualQuirks: Quirks = {
   metricDelay: 60_000,
   stops: 'both',
   wrapsStopReason: true,
+  logPage: 10_000,
 };

@@ -57,7 +57,7 @@ export function collect(
   { clients, account, clock, history }: Sources,
   tasks: Task[],
   parts: readonly PartName[],
-  { metrics = allMetrics, window = DEFAULT_WINDOW, patience, wholeLog }: CollectOptions = {},
+  { metrics = allMetrics, window = DEFAULT_WINDOW, patience, wholeLog, troubledTables }: CollectOptions = {},
 ): Promise<Snapshot[]> {
   const now = clock.now();
   const arns = tasks.map(({ arn }) => arn);
@@ -111,7 +111,7 @@ export function collect(
       const all = instanceArn ? await everyTask() : [];
       return all.map(({ task }) => task).filter((task) => task.instanceArn === instanceArn && task.arn !== arn);
     },
-    tables: async (task) => (neverRan(task) ? [] : describeTables(clients, task)),
+    tables: async (task) => (neverRan(task) ? [] : describeTables(clients, task, troubledTables)),
     async metrics(task) {
       // Metrics are filed under the instance's name, so they are missing for the same reason that it is.
       if (!task.serverless) await namedInstance(task);

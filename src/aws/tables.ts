@@ -3,10 +3,12 @@ import {
   DescribeTableStatisticsCommand,
   type TableStatistics,
 } from '@aws-sdk/client-database-migration-service';
+import { tableCount } from '../dms/signals.ts';
 import type { Table, TableState } from '../dms/tables.ts';
 import type { Task } from '../dms/task.ts';
+import { MOST_TABLES_READ } from '../dms/thresholds.ts';
 import type { Clients } from './clients.ts';
-import { allPages } from './describe.ts';
+import { allPages, describe, type Page } from './describe.ts';
 
 const MaxRecords = 500;
 
@@ -45,21 +47,28 @@ function toTable(raw: TableStatistics): Table {
   };
 }
 
-export async function describeTables({ dms, inTurn }: Clients, { arn, serverless }: Task): Promise<Table[]> {
-  const tables = await inTurn(() =>
-    serverless
-      ? allPages('dms:DescribeReplicationTableStatistics', async ({ Marker }) => {
-          const page = await dms.send(
-            new DescribeReplicationTableStatisticsCommand({ ReplicationConfigArn: arn, Marker, MaxRecords }),
-          );
-          return [page.ReplicationTableStatistics, page.Marker];
-        })
-      : allPages('dms:DescribeTableStatistics', async ({ Marker }) => {
-          const page = await dms.send(
-            new DescribeTableStatisticsCommand({ ReplicationTaskArn: arn, Marker, MaxRecords }),
-          );
-          return [page.TableStatistics, page.Marker];
-        }),
+const TROUBLED = ['Table error', 'Full load', 'Table is being reloaded'];
+
+/** Each page's marker comes from the one before, so the only way to fewer pages is to ask for fewer tables. */
+export async function describeTables({ dms, inTurn }: Clients, task: Task, troubled = false): Promise<Table[]> {
+  const { arn, serverless } = task;
+  const page: Page<TableStatistics> = async (request) => {
+    if (serverless) {
+      const reply = await dms.send(
+        new DescribeReplicationTableStatisticsCommand({ ...request, ReplicationConfigArn: arn, MaxRecords }),
+      );
+      return [reply.ReplicationTableStatistics, reply.Marker];
+    }
+    const reply = await dms.send(
+      new DescribeTableStatisticsCommand({ ...request, ReplicationTaskArn: arn, MaxRecords }),
+    );
+    return [reply.TableStatistics, reply.Marker];
+  };
+  const action = serverless ? 'dms:DescribeReplicationTableStatistics' : 'dms:DescribeTableStatistics';
+  if (!troubled || tableCount(task) <= MOST_TABLES_READ)
+    return (await inTurn(() => allPages(action, page))).map(toTable);
+  const byState = await Promise.all(
+    TROUBLED.map((state) => inTurn(() => describe(action, 'table-state', [state], page))),
   );
-  return tables.map(toTable);
+  return byState.flat().map(toTable);
 }

@@ -1,6 +1,5 @@
 import type { MetricName, Metrics, Series } from '../dms/metrics.ts';
-import { latest, median } from '../dms/signals.ts';
-import { TREND_WINDOW } from '../dms/thresholds.ts';
+import { latest, median, recent } from '../dms/signals.ts';
 
 /** Metrics as they stood at one moment. Each is undefined when there is no fresh datapoint. */
 export interface Gauges {
@@ -10,14 +9,21 @@ export interface Gauges {
   perMinute(name: MetricName): number | undefined;
 }
 
+/** Dozens of rules ask for the same few, and a series can span days. */
+function remembered<T>(read: (name: MetricName) => T): (name: MetricName) => T {
+  const known = new Map<MetricName, { value: T }>();
+  return (name) => {
+    const entry = known.get(name) ?? { value: read(name) };
+    known.set(name, entry);
+    return entry.value;
+  };
+}
+
 export function gauges(metrics: Metrics | undefined, now: number): Gauges {
-  const series = (name: MetricName) => (metrics?.[name] ?? []).filter(({ at }) => at <= now);
+  const series = remembered((name) => (metrics?.[name] ?? []).filter(({ at }) => at <= now));
   return {
     series,
-    level(name) {
-      const last = latest(series(name), now);
-      return last && median(series(name).flatMap(({ at, value }) => (last.at - at < TREND_WINDOW ? [value] : [])));
-    },
+    level: remembered((name) => median(recent(series(name), now).map(({ value }) => value))),
     perMinute: (name) => latest(series(name), now)?.perMinute,
   };
 }

@@ -74,13 +74,15 @@ const LONGEST_OUTPUT = 300;
 
 /** Free text from AWS can hold row values and secrets. Only what is on the allow-list gets through. */
 export function mask(text: string): string {
-  const words = [...text.slice(0, LONGEST_INPUT).matchAll(TOKEN)].map(
-    ([, kept, word, stop]) => kept ?? (word && allowed.has(word.toLowerCase()) ? `${word}${stop}` : '…'),
-  );
-  const masked = words
-    .filter((word, index) => word !== '…' || words[index - 1] !== '…')
-    .join(' ')
-    .replaceAll('/ ', '/');
+  const words: string[] = [];
+  const start = text.slice(0, LONGEST_INPUT);
+  // matchAll would copy the pattern for each line, which takes longer than the matching.
+  for (let match = TOKEN.exec(start); match; match = TOKEN.exec(start)) {
+    const [, kept, word, stop] = match;
+    const shown = kept ?? (word && allowed.has(word.toLowerCase()) ? `${word}${stop}` : '…');
+    if (shown !== '…' || words.at(-1) !== '…') words.push(shown);
+  }
+  const masked = words.join(' ').replaceAll('/ ', '/');
   const short = masked.length > LONGEST_OUTPUT ? `${masked.slice(0, LONGEST_OUTPUT)}…` : masked;
   // The phrase that names the cause must survive, though it stood in quotes or past the cut.
   const [known] = recogniseAll(text);

@@ -26,11 +26,16 @@ const slope = (series: Series): number | undefined =>
     series.flatMap((a, index) => series.slice(index + 1).map((b) => ((b.value - a.value) * MINUTE) / (b.at - a.at))),
   );
 
-/** The newest point of a series, unless it is too old to speak for the present. */
-export function latest(series: Series, now: number): Reading | undefined {
+/** The last few minutes of a series. None, if it is too old to speak for the present. */
+export function recent(series: Series, now: number): Series {
   const last = series.at(-1);
-  if (!last || now - last.at > FRESH_FOR) return undefined;
-  return { ...last, perMinute: slope(series.filter(({ at }) => last.at - at < TREND_WINDOW)) };
+  return last && now - last.at <= FRESH_FOR ? series.filter(({ at }) => last.at - at < TREND_WINDOW) : [];
+}
+
+export function latest(series: Series, now: number): Reading | undefined {
+  const points = recent(series, now);
+  const last = points.at(-1);
+  return last && { ...last, perMinute: slope(points) };
 }
 
 export const reading = (snapshot: Snapshot, name: MetricName): Reading | undefined =>

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { clientPool } from '../../src/aws/clients.ts';
 import { dmsReader } from '../../src/aws/dms.ts';
-import { DAY, HOUR } from '../../src/dms/units.ts';
+import { DAY, HOUR, MINUTE } from '../../src/dms/units.ts';
 import { START, startWorld } from '../support/rig.ts';
 
 async function reading(instance = {}) {
@@ -14,9 +14,9 @@ async function reading(instance = {}) {
 
 test('lines that CloudWatch has deleted do not count as read', async () => {
   const { world, task, scan, skip, aws, terminal } = await reading({ logRetentionDays: 1 });
-  world.act(task, (now) => task.halt('NORMAL', now));
-  skip(25 * 60);
-  expect((await scan({ wholeLog: true })).value).toMatchObject({ since: START + HOUR, complete: true });
+  world.act(task, (now) => task.run(now - 25 * HOUR, true));
+  skip(1);
+  expect((await scan({ wholeLog: true })).value).toMatchObject({ since: START + MINUTE - DAY, complete: true });
   expect((await terminal('logs', '7d')).out).toMatch(/no error or warning in 1d[\s\S]*CloudWatch has deleted/);
   aws.faults.push({ on: 'DescribeLogGroups', kind: 'deny' });
   expect((await scan({ wholeLog: true })).missing).toMatch(/logs:DescribeLogGroups/);
@@ -24,20 +24,21 @@ test('lines that CloudWatch has deleted do not count as read', async () => {
 });
 
 test('of a log that is too long, the first error and the last are read, and the gap is said', async () => {
-  const { task, scan, skip, json } = await reading();
+  const { world, task, scan, skip, json } = await reading();
+  world.quirks.logPage = 10;
   const fill = (from, to) => {
     for (let line = from; line < to; line++) task.logs.push({ at: START + line, message: '[SORTER ]I: all is well' });
   };
   task.log(START, 'TARGET_APPLY', 'E', 'permission denied for table t');
-  task.log(START + 45_000, 'TARGET_APPLY', 'E', 'permission denied for table t');
+  task.log(START + 45, 'TARGET_APPLY', 'E', 'permission denied for table t');
   task.log(START + 200_000, 'SOURCE_CAPTURE', 'E', 'Failed to access LSN');
   skip(5);
   const findings = [
     { id: 'privilege-missing', count: 2 },
     { id: 'source-transaction-log-truncated', count: 1 },
   ];
-  fill(1, 55_000);
+  fill(1, 55);
   expect((await scan()).value).toMatchObject({ complete: true, findings });
-  fill(55_000, 101_000);
+  fill(55, 101);
   expect(await json('logs')).toMatchObject({ kinds: findings, unknown: [expect.stringMatching(/start and its end/)] });
 });

@@ -135,8 +135,11 @@ test.for(cases)('%s', ([rule, fires, quiets, id = rule]) => {
   expect(raisedIn(ask(snapshotWith(fires)).findings)).toContain(id);
   expect(raisedIn(ask(snapshotWith(fires, quiets)).findings)).not.toContain(id);
   // Whatever part is lost, the rest of the answer still reads well.
+  const whole = snapshotWith(fires);
   for (const name of ['nothing', ...allParts])
-    expect(JSON.stringify(found(fires, without(name)))).not.toMatch(/undefined|NaN|Infinity|\[object|"evidence":\[\]/);
+    expect(JSON.stringify(ask({ ...whole, [name]: { missing: 'denied.' } }).findings)).not.toMatch(
+      /undefined|NaN|Infinity|\[object|"evidence":\[\]/,
+    );
 });
 
 test('a cause is listed before the symptoms that it explains', () => {
@@ -174,6 +177,11 @@ test.for([
   ['a database that follows nothing cannot', [rds('source', { binlogReplicaLag: -1 })], []],
 ])('%s', ([, changes, ids]) => {
   expect(raised(changes)).toEqual(ids);
+});
+
+test('DDL on an errored table is pointed out', () => {
+  const [{ evidence }] = found(tables({ state: 'errored' }, { state: 'errored', ddls: 1 }, { ddls: 1 }));
+  expect(evidence[1]).toMatch(/DDL on app.t1,/);
 });
 
 test('a cut LOB is not blamed for lag', () => {

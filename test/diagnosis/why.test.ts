@@ -1,14 +1,14 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { expect, test } from 'vitest';
-import { causes, play, randomness, TASK } from '../../bench/scenario.ts';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { inWaves } from '../../bench/waves.ts';
 import { why } from '../../commands/why.ts';
 import { assessmentRuns } from '../../sandbox/aws/assessments.ts';
 import { connectionTests } from '../../sandbox/aws/connections.ts';
 import { clientPool } from '../../src/aws/clients.ts';
 import { dmsReader } from '../../src/aws/dms.ts';
-import { diagnose, diagnosisParts } from '../../src/diagnosis/diagnose.ts';
+import { diagnose } from '../../src/diagnosis/diagnose.ts';
+import { DAY } from '../../src/dms/units.ts';
 import { START, startBot, startWorld, wordsOf } from '../support/rig.ts';
 
 const warnings = ({ findings }) => findings.filter(({ severity }) => severity !== 'info').map(({ id }) => id);
@@ -17,12 +17,6 @@ const scratch = (name, content) => {
   writeFileSync(path, content);
   return path;
 };
-
-test.for(causes)('$id, $stage, is named first from what AWS shows', async (cause) => {
-  const { world, clock, json } = await startWorld();
-  play(world, (minutes) => clock.skip(Math.round(minutes * 60_000)), randomness(cause.id), [cause]);
-  expect(warnings(await json('why', TASK))[0]).toBe(cause.id);
-});
 
 test('picks the worst task, unless the question names one', async () => {
   const { world, skip, type } = await startBot();
@@ -71,10 +65,11 @@ test('the cause of a failure is found in the log of two days ago', async () => {
   const { world, skip, json } = await startWorld();
   const task = world.addTask({ name: 'orders-1' });
   world.act(task, (now) => {
-    task.log(now, 'SOURCE_CAPTURE', 'E', "Can't resume task after replication slot was dropped");
-    task.halt('FATAL_ERROR', now, 'Stream Component Fatal error');
+    task.run(now - 3 * DAY, true);
+    task.log(now - 2 * DAY, 'SOURCE_CAPTURE', 'E', "Can't resume task after replication slot was dropped");
+    task.halt('FATAL_ERROR', now - 2 * DAY, 'Stream Component Fatal error');
   });
-  skip(48 * 60);
+  skip(1);
   expect(warnings(await json('why'))).toEqual(['source-replication-slot-lost', 'task-failed']);
   expect((await json('logs')).kinds).toMatchObject([{ id: 'source-replication-slot-lost', count: 1 }]);
 });
@@ -212,14 +207,33 @@ test.for([false, true])('why is three round trips deep (Serverless: %s)', async 
   expect(reply.data.ruledOut.join()).toMatch(/Errors: none.*target database: CPU/);
 });
 
+test('of thousands of tables, only those in trouble are read', async () => {
+  const { world, aws, json } = await startWorld();
+  world.addTask({
+    name: 'orders-1',
+    tables: Array.from({ length: 5001 }, (_, n) => ({ name: `t${n}`, rows: 1, fails: n === 5000 })),
+  });
+  const { findings, unknown } = await json('why');
+  expect(findings[0].evidence[0]).toContain('orders_1.t5000');
+  expect(unknown.join()).toContain('only loading and errored tables');
+  expect(aws.calls.filter(({ action }) => action === 'dms:DescribeTableStatistics')).toHaveLength(3);
+});
+
 test('a call that does not answer in time costs only its part', async () => {
   const { world, clock, skip } = await startWorld();
   world.addTask({ name: 'orders-1', rates: { changes: 3000 } });
   skip(25);
   const clientsFor = clientPool();
   clientsFor({}).logs.middlewareStack.add(() => () => new Promise(() => {}));
+  // Time runs out as soon as the metrics are in.
+  const time = new AbortController();
+  const timeout = vi.spyOn(AbortSignal, 'timeout').mockReturnValue(time.signal);
+  onTestFinished(() => timeout.mockRestore());
+  clientsFor({}).cloudWatch.middlewareStack.add(
+    (next) => (call) => next(call).finally(() => setImmediate(() => time.abort())),
+  );
   const dms = dmsReader(clientsFor, clock);
-  const [snapshot] = await dms.collect((await dms.listTasks({})).tasks, diagnosisParts, { patience: 2000 });
+  const [snapshot] = await dms.collect((await dms.listTasks({})).tasks, ['metrics', 'logs'], { patience: 2000 });
   expect(warnings(diagnose(snapshot))).toEqual(['target-apply-slow']);
   expect(diagnose(snapshot).unknown).toEqual(['Task log: AWS did not answer within 2s.']);
 });

@@ -10,7 +10,12 @@ export const fullLoadSlow: Rule = {
       severity: load.slow.severity,
       confidence: 'certain',
       title: 'Full load: each slot moves few rows',
-      evidence: [load.slow.evidence, load.active.length > 0 && `Loading: ${some(load.active.map(fullName), 3)}.`],
+      evidence: [
+        load.slow.evidence,
+        load.active.length > 0 && `Loading: ${some(load.active.map(fullName), 3)}.`,
+        load.active.some(({ segments }) => segments > 1) &&
+          'A wide range can still scan its whole table: a trace of the DMS sessions on the source shows the plan.',
+      ],
       query: 'indexes',
       advice:
         "Check for indexes and triggers on the target. Test the bandwidth by copying a file from the source to EC2 in DMS's subnet.",

@@ -8,6 +8,7 @@ export const tablesErrored: Rule = {
   about: 'One or more tables are in state "Table error".',
   check({ task, snapshot: { tables } }) {
     const names = inState(tables.value ?? [], 'errored').map(fullName);
+    const altered = inState(tables.value ?? [], 'errored').filter(({ ddls }) => ddls);
     const errored = Math.max(names.length, task.load?.errored ?? 0);
     const canReload = isRunning(task) && hasLoad(task) && names.length > 0;
     return (
@@ -17,6 +18,7 @@ export const tablesErrored: Rule = {
         title: `${plural(errored, 'table')} errored and left behind`,
         evidence: [
           names.length > 0 ? `In state "Table error": ${some(names)}.` : 'DMS counts them, and did not name them.',
+          altered.length > 0 && `The source ran DDL on ${some(altered.map(fullName), 3)}, which can suspend a table.`,
         ],
         advice:
           'Lag does not count them, and a resume does not retry them. Mend the error in the log, then reload them.',

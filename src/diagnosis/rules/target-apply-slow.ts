@@ -3,9 +3,12 @@ import { isPaused } from '../lagging.ts';
 import type { Rule } from '../rule.ts';
 import { seen } from '../words.ts';
 
+const KEYS =
+  'Check that the busiest tables have their primary keys, and no triggers, foreign keys or spare indexes. Then use batch apply, or more tasks where no transaction spans them.';
+
 const hints: Record<string, string> = {
-  mysql: 'Check that the busiest tables have their primary keys, and no triggers, foreign keys or spare indexes.',
-  postgres: 'Check that the busiest tables have their primary keys, and no triggers, foreign keys or spare indexes.',
+  mysql: KEYS,
+  postgres: KEYS,
   oracle: 'Check keys and triggers on the busiest tables, and waits on redo.',
   redshift: 'Check the commit queue and locks. Longer batches mean fewer commits: raise BatchApplyTimeoutMin and Max.',
   s3: 'A file is written after CdcMaxBatchInterval or at CdcMinFileSize, and until then its changes count as lag. Otherwise split the task. Batch apply can lose data here.',
