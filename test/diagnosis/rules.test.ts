@@ -169,6 +169,7 @@ test.for([
   ['the first point after a resume is a backlog', [task({ startedAt: ago(2) }), metrics({ targetLag: 9000 }), noApply], ['backlog-after-stop', 'target-apply-slow']],
   ['memory comes before the restarts that it causes', [restarts(false), E('Cannot allocate memory')], ['out-of-memory', 'task-restarting']],
   ['a busy target does not wait for LOB lookups', [targetLag, fullLobs, metrics({ applyRate: 200 }), rds('target', { databaseCpu: 99 })], ['target-database-saturated', 'target-apply-slow', 'full-lob-mode-slow']],
+  ['the trough between two archived logs is no recovery', [source({ settings: { archivedLogsOnly: true } }), metrics({ sourceLag: (n) => 60 * (n % 14) })], ['source-reads-archives-only']],
   ['swap tells where free memory is not known', [metrics({ freeMemory: undefined, swap: 3 * GB })], ['instance-memory-low']],
   ['a full disk of unknown size', [without('instance'), metrics({ freeDisk: 100 * MB })], ['instance-disk-full']],
   ['errored tables come before the lack of a log', [tables({ state: 'errored' }), progress({ errored: 1 }), settings({ EnableLogging: false })], ['tables-errored', 'task-log-unavailable']],
