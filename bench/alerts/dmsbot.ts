@@ -16,7 +16,7 @@ const { migrations } = parseConfig(
   'bench',
 );
 
-function memoryStore(): Store {
+export function memoryStore(): Store {
   const all = new Map<string, Stored>();
   return {
     get: async (key) => all.get(key),

@@ -9,16 +9,12 @@ import type { Dms } from '../ports.ts';
 import { present } from '../view/view.ts';
 import { keyOf, kinds } from './alert.ts';
 import { type Incident, openAlerts } from './incident.ts';
-import { tableCount } from './observe.ts';
 
 /** A diagnosis reads dozens of metrics. A failure's cause does not change, and a lag's seldom does. */
 const KEEP_FOR = { flow: 5 * MINUTE, other: 60 * MINUTE };
 
 /** The alert waits for its explanation, so that is made from what has arrived by then. */
 const PATIENCE = 3 * SECOND;
-
-/** More statistics than this would arrive too late, and use up DMS's allowance for nothing. */
-const MOST_TABLES = 5000;
 
 /** The message is edited more often than it is explained, and these lines would contradict its first. */
 const lasts = (evidence: string) => !/^Target lag | ago\.$/.test(evidence);
@@ -46,11 +42,10 @@ export async function explain(
     })
     .slice(0, most);
 
-  const isLarge = due.some(({ task }) => tableCount(task) > MOST_TABLES);
   const snapshots = await dms.collect(
     due.map(({ task }) => task),
-    diagnosisParts.filter((part) => !(isLarge && part === 'tables')),
-    { patience: PATIENCE },
+    diagnosisParts,
+    { patience: PATIENCE, troubledTables: true },
   );
   for (const [index, { incident, lead, task, of }] of due.entries()) {
     const snapshot = snapshots[index];

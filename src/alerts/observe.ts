@@ -27,9 +27,6 @@ export const stopDate = ({ startedAt = 0, stoppedAt = -1 }: Task): number | unde
 /** Only such a task has its instance and its source read. */
 export const isAtWork = (task: Task): boolean => !neverRan(task) && phase(task) !== 'load complete';
 
-export const tableCount = ({ load }: Task): number =>
-  load ? load.loaded + load.loading + load.queued + load.errored : 0;
-
 const UNSEEN_FOR = 5 * MINUTE;
 
 /** A throttle or a timeout usually passes, and so is given time. A refusal does not. */

@@ -68,7 +68,7 @@ test('a healthy fleet of forty, each on its own instance and source, reads at mo
       target: world.rdsEndpoint(`new-${index}`, 'TARGET', 'postgres'),
     }));
   const { aws, after } = await watching(fleet);
-  await after(2, 1);
+  await after(1);
   aws.calls.length = 0;
   expect(await after(5, 1)).toEqual([]);
   const metrics = aws.calls.flatMap(({ input }) => input.MetricDataQueries ?? []);

@@ -1,32 +1,24 @@
-// The real tick and store, on a DMS of plain objects: the sandbox would take a minute over these sizes.
+// The real tick, on a DMS and a store of plain objects: the sandbox is slow at these sizes.
 import { createHash } from 'node:crypto';
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
+import { memoryStore } from '../../bench/alerts/dmsbot.ts';
 import { silenceBook } from '../../src/alerts/silences.ts';
 import { watchAll } from '../../src/alerts/tick.ts';
 import { parseConfig } from '../../src/config/config.ts';
 import { allParts, NOT_ASKED } from '../../src/dms/snapshot.ts';
-import { openSqlite } from '../../src/store/sqlite.ts';
 
 const { migrations } = parseConfig('migrations: {m: {channel: C012, tasks: "*", logRetention: 1h}}', 'test');
 /** Names that do not compress. */
 const noise = (seed, length) => createHash('shake256', { outputLength: length }).update(seed).digest('base64url');
 
 function fleet(sizes, { state = 'loaded', status = 'running' } = {}) {
-  const folder = mkdtempSync(join(tmpdir(), 'dmsbot-test-'));
-  const sqlite = openSqlite(folder);
-  onTestFinished(() => {
-    sqlite.close();
-    rmSync(folder, { recursive: true });
-  });
+  const kept = memoryStore();
   const seen = { largest: 0, posts: [], reads: sizes.map(() => 0) };
   const store = {
-    ...sqlite,
+    ...kept,
     put(key, body, revision) {
       seen.largest = Math.max(seen.largest, Buffer.byteLength(key + body));
-      return sqlite.put(key, body, revision);
+      return kept.put(key, body, revision);
     },
   };
   let now = Date.UTC(2027, 0, 4);

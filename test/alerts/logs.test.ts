@@ -40,10 +40,12 @@ test('a scan that runs out of pages says so, and later ones go on until every li
     scan,
     clock,
     skip,
+    world,
   } = await reading(['orders-1']);
+  world.quirks.logPage = 10;
   const start = clock.now();
-  for (let line = 0; line < 120_000; line++)
-    task.logs.push({ at: start + line * 60, message: '[SORTER ]I: all is well' });
+  for (let line = 0; line < 120; line++)
+    task.logs.push({ at: start + line * 60_000, message: '[SORTER ]I: all is well' });
   task.log(start + 119 * 60_000, 'TARGET_APPLY', 'E', REJECTED);
   skip(140);
   expect((await scan())[0]).toMatchObject({ complete: false, findings: [] });

@@ -1,6 +1,8 @@
 // Trouble that is easy to miss, and calm that is easy to mistake for trouble.
 import { expect, test } from 'vitest';
+import { suspendedTables } from '../../src/alerts/conditions/loss.ts';
 import { memories } from '../../src/alerts/memory.ts';
+import { OTHER_TABLES, signatures } from '../../src/dms/log-signatures.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { wordsOf } from '../support/rig.ts';
 import { like, watching } from './timeline.ts';
@@ -176,5 +178,11 @@ test('where messages are closed to edits, an incident is posted again only once'
   const { after, slack } = await watching([slow]);
   await after(16);
   slack.faults.push({ on: 'chat.update', kind: 'edit_window_closed' });
-  expect(await after(6, 2)).toEqual([like(/orders-1 is .* behind/)]);
+  expect(await after(4, 2)).toEqual([like(/orders-1 is .* behind/)]);
+});
+
+test('log lines that name no table are not counted as a suspended one', () => {
+  const { id } = signatures.find(({ loss }) => loss === 'suspended table');
+  const memory = { loss: [{ id, lastAt: 1, tables: ['sales.a', OTHER_TABLES] }] };
+  expect(suspendedTables.check({ snapshot: { task: {} }, memory }).says).toBe('has 1 suspended table');
 });

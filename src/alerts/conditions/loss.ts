@@ -1,5 +1,5 @@
 // Data that fails to arrive while the task looks well.
-import { signatureById } from '../../dms/log-signatures.ts';
+import { OTHER_TABLES, signatureById } from '../../dms/log-signatures.ts';
 import { unrepairedBy } from '../../dms/loss.ts';
 import { sum } from '../../dms/signals.ts';
 import { count, plural, some } from '../../dms/units.ts';
@@ -24,7 +24,7 @@ export const suspendedTables: Condition = {
     // The statistics are read later in the same tick, and a message with the names is worth that wait.
     if (isQuick && !isRead) return 'unknown';
     const inLog = stillLost(memory).flatMap(({ id, tables = [] }) => (lossOf(id) === 'suspended table' ? tables : []));
-    const names = [...new Set([...(tables?.errored.names ?? []), ...inLog])];
+    const names = [...new Set([...(tables?.errored.names ?? []), ...inLog])].filter((name) => name !== OTHER_TABLES);
     const extent = Math.max(names.length, tables?.errored.count ?? 0, isRead ? 0 : errored);
     if (extent === 0) return 'clear';
     return {
