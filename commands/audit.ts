@@ -58,7 +58,8 @@ export const audit = channelCommand({
       .filter(({ closedAt = since }) => closedAt >= since)
       .filter(concerns(words.find(isSubject)));
     if (listed.length === 0) {
-      const verdict = `No Run is on record${words.length > 0 ? ` for ${typed(words)}` : ''}`;
+      const asked = words.filter((word) => !formats.has(formatOf(word)));
+      const verdict = `No Run is on record${asked.length > 0 ? ` for ${typed(asked)}` : ''}`;
       return { data: { runs: [] }, view: view('info', verdict) };
     }
 

@@ -1,4 +1,3 @@
-import { SECOND } from '../clocks.ts';
 import type { Endpoint, Instance, Table } from './resources.ts';
 import { type Json, merged, onlyLogLevels, selects, setting } from './settings.ts';
 
@@ -53,7 +52,7 @@ export class Task {
   /** On the source, and taken in once the mappings select them. */
   unselected: Table[] = [];
   /** How long it takes to start, to stop and to be modified. */
-  transition = 10 * SECOND;
+  transition = 0;
   next?: { at: number; happen(at: number): void };
 
   constructor(readonly is: TaskDefinition) {}

@@ -41,6 +41,8 @@ export class World {
   readonly endpoints: Endpoint[] = [];
   readonly tasks: Task[] = [];
   readonly quirks: Quirks = { ...usualQuirks };
+  /** What each task that is added takes to start, to stop and to be modified. */
+  transition = 10 * SECOND;
   private readonly series = new Map<string, (Sample & { at: number })[]>();
   private readonly states = new Map<Task, Seen[]>();
   private time: number;
@@ -115,6 +117,7 @@ export class World {
       rates: { changes: 200, capture: 20_000, apply: 2000, load: 2000, ...spec.rates },
       described: spec.described,
     });
+    task.transition = this.transition;
     if (state !== 'ready') task.run(now, true);
     if (state === 'replicating') {
       for (const table of tables)

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ASKER, buttonOf, SECOND, startBot, VIEWER, wordsOf } from '../support/rig.ts';
+import { ASKER, buttonOf, SECOND, VIEWER, wordsOf } from '../support/rig.ts';
+import { startBot } from './rig.ts';
 
 async function previewed(options) {
   const rig = await startBot(options);

@@ -1,6 +1,7 @@
 import { parse } from 'csv-parse/sync';
 import { expect, test } from 'vitest';
-import { ASKER, SECOND, startBot, VIEWER, wordsOf } from '../support/rig.ts';
+import { ASKER, SECOND, VIEWER, wordsOf } from '../support/rig.ts';
+import { startBot } from './rig.ts';
 
 test('the audit says who, what and how it ended, and exports text as text', async () => {
   const migration = { channel: 'C0OTHER', tasks: ['*other'], operators: [ASKER, SECOND] };
@@ -45,5 +46,5 @@ test('runs lists what is open, and cancel asks which when there are two', async 
   expect(preview.text).toMatch(/cancelled$/);
   expect(wordsOf(await type('cancel'))).toMatch(/Nothing will resume by itself/);
   skip(120);
-  expect(wordsOf(await type('audit 1h'))).toMatch(/No Run is on record/);
+  expect(wordsOf(await type('audit 1h csv'))).toMatch(/No Run is on record for 1h$/);
 });

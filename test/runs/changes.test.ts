@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ASKER, buttonOf, startBot, wordsOf } from '../support/rig.ts';
+import { ASKER, buttonOf, wordsOf } from '../support/rig.ts';
+import { startBot } from './rig.ts';
 
 const half = [
   { name: 'small', rows: 1000 },

@@ -136,3 +136,16 @@ test('a Run that cannot see DMS says so, and a second cancel ends it and frees i
   expect(textOf(change)).toMatch(/cancelled/);
   expect(await store.list('lock/')).toEqual([]);
 });
+
+test('a stopped task outlasts minutes of throttled statistics, and the channel is told meanwhile', async () => {
+  let throttledUntil = 0;
+  const { task, clock, approved, pass, broadcasts } = withTask({}, ({ name, when }) => {
+    if (name === 'ModifyReplicationTask') throttledUntil = clock.now() + 4 * 60_000;
+    const isThrottled = name === 'DescribeTableStatistics' && when === 'before' && clock.now() < throttledUntil;
+    return isThrottled ? 'throttle' : undefined;
+  });
+  await approved(SET);
+  await pass(5);
+  expect(broadcasts()).toMatch(/orders-1 stays stopped until/);
+  expect(task.status).toBe('running');
+});

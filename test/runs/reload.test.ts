@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ASKER, startBot, wordsOf } from '../support/rig.ts';
+import { ASKER, wordsOf } from '../support/rig.ts';
+import { startBot } from './rig.ts';
 
 const many = Array.from({ length: 23 }, (_, index) => ({ name: `t${index}`, rows: 1000 }));
 const batches = (aws) => aws.calls.filter(({ action }) => action.startsWith('dms:Reload')).map(({ input }) => input);

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { connectionFaults } from '../../sandbox/aws/connections.ts';
-import { ASKER, startBot, wordsOf } from '../support/rig.ts';
+import { ASKER, wordsOf } from '../support/rig.ts';
+import { startBot } from './rig.ts';
 
 const half = [
   { name: 'small', rows: 1000 },

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { ASKER, startBot, wordsOf } from '../support/rig.ts';
+import { ASKER, wordsOf } from '../support/rig.ts';
+import { startBot } from './rig.ts';
 
 async function stoppedFor2h() {
   const rig = await startBot();

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
-import { startBot, wordsOf } from '../support/rig.ts';
+import { wordsOf } from '../support/rig.ts';
+import { startBot } from './rig.ts';
 
 const flags = { FullLoadSettings: { StopTaskCachedChangesNotApplied: true, StopTaskCachedChangesApplied: true } };
 const quick = [{ name: 'orders', rows: 100_000 }];

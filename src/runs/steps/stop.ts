@@ -2,9 +2,13 @@ import { phase } from '../../dms/phase.ts';
 import { NOT_ASKED, unseen } from '../../dms/snapshot.ts';
 import { isAtRest, isRunning } from '../../dms/task.ts';
 import { timeAndDay } from '../../dms/times.ts';
+import { MINUTE } from '../../dms/units.ts';
 import { loadsSomething, prepMode, reloadRisk, tablesToLoad, wasApproved } from '../hazards.ts';
 import { outcomeOf, staysStopped } from '../run.ts';
 import { type ActionOf, ask, isAwaited, type Look, type Move, mayBeStale, type StepKind } from '../step-kind.ts';
+
+/** Giving up leaves the task stopped, and a throttled account can take minutes to answer. */
+const LONGEST_BLIND = 10 * MINUTE;
 
 /**
  * A load that began after the preview, by a reload from the console for one, was not part of the approval. Nor is
@@ -32,7 +36,10 @@ export function unapprovedLoad(look: Look, call: 'stop' | 'start'): Move | undef
   if (isOtherMode && outcomeOf(run, 'modify', subject.arn)?.result === 'done' && mayBeStale(look))
     return { do: 'poll', note: 'DMS shows the earlier prep mode' };
   const [blind] = unseen(snapshot, ['tables', 'settings']);
-  if (blind && mayBeStale(look)) return { do: 'poll', note: `cannot see: ${blind}` };
+  const note = `cannot see: ${blind}`;
+  if (blind && mayBeStale(look)) return { do: 'poll', note };
+  if (blind && call === 'start' && look.now - look.outcome.since < LONGEST_BLIND)
+    return { do: 'poll', note, alarm: `${subject.name} stays stopped until the Run can see what a start would load.` };
   // A Done would not do here: only a preview checks that no other task writes those tables.
   return {
     do: 'fail',
