@@ -85,6 +85,9 @@ async function* approved(scene: Scene, typed: string, name: string): Script<Mess
   return form && (await wasAcknowledged(slack.submit(form, { name }))) ? reply : undefined;
 }
 
+const endingOf = (message: Message) =>
+  /: (done|failed|expired)$/.exec(message.text)?.[1] ?? (buttonOf(message, 'Done') && 'asking a person');
+
 export async function* changer(scene: Scene): Script {
   const { world, slack, count } = scene;
   let turn = 0;
@@ -104,13 +107,17 @@ export async function* changer(scene: Scene): Script {
     const wasTold = () =>
       heard().some(({ onlyFor }) => onlyFor === APPROVER) ||
       slack.modals.some(({ view }) => /could not|expired|Nothing was/.test(JSON.stringify(view)));
+    // After a lost reply the preview is there twice, and only one copy follows the Run.
     const ending = () =>
-      run && (/: (done|failed)$/.exec(run.text)?.[1] ?? (buttonOf(run, 'Done') && 'asking a person'));
-    const outcome =
-      run && (yield* until(() => ending() ?? (run.text.endsWith('?') && wasTold() && 'refused, with the reason')));
+      heard()
+        .filter(({ text }) => text.includes(name))
+        .map(endingOf)
+        .find(Boolean);
+    const outcome = run && (yield* until(ending));
+    const isKept = outcome && (outcome !== 'expired' || wasTold());
     if (!run) count('Changes given up before an approval');
-    else if (outcome) count(`Approved changes: ${outcome}`, outcome !== 'done' && run);
-    else count(`${BROKEN}: an approved change never ended`, run);
+    else
+      count(isKept ? `Approved changes: ${outcome}` : `${BROKEN}: an approval was lost`, outcome !== 'done' && heard());
     if (outcome === 'asking a person') await wasAcknowledged(slack.type(ASKER, scene.channel, `cancel ${name}`));
     yield* pause(25);
 
