@@ -50,7 +50,7 @@ async function sharedTables(dms: Dms, snapshot: Snapshot): Promise<Pick<Diagnosi
     return { findings: [], unknown: [] };
   } catch (error) {
     const message = messageOf(error);
-    if (!(error instanceof Refusal) || !message.includes('also writes'))
+    if (!(error instanceof Refusal) || !/also writes|running the other way/.test(message))
       return { findings: [], unknown: [`Other writers of its tables: ${message}`] };
     const finding: Finding = {
       id: 'load-erases-shared-table',

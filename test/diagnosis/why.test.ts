@@ -195,7 +195,23 @@ test('checking a fleet reads each neighbour once, not once for each task', async
   const { world, aws, json } = await startWorld();
   for (let n = 0; n < 12; n++) world.addTask({ name: `orders-${n}` });
   await json('check');
-  expect(aws.calls.filter(({ action }) => action === 'dms:DescribeTableStatistics')).toHaveLength(24);
+  expect(aws.calls.filter(({ action }) => action === 'dms:DescribeTableStatistics')).toHaveLength(12);
+});
+
+test('check calls it an error when a reverse task would replay the erasing', async () => {
+  const { world, json } = await startWorld();
+  const end = (name, type, host) => world.endpoint(name, type, 'mysql', { server: host });
+  world.addTask({
+    name: 'orders-1',
+    state: 'ready',
+    source: end('a', 'SOURCE', 'old'),
+    target: end('b', 'TARGET', 'new'),
+  });
+  world.addTask({ name: 'back', type: 'cdc', source: end('c', 'SOURCE', 'new'), target: end('d', 'TARGET', 'old') });
+  expect((await json('check', 'orders-1')).findings[0]).toMatchObject({
+    severity: 'critical',
+    evidence: [expect.stringContaining('back is running the other way')],
+  });
 });
 
 test.for([false, true])('why is three round trips deep (Serverless: %s)', async (serverless) => {
