@@ -28,6 +28,12 @@ const groupOf = ({ is }: Task) =>
 
 const streamOf = ({ is }: Task) => `${is.serverless ? 'dms-serverless-serv-res-id' : 'dms-task'}-${idOf(is.arn)}`;
 
+function tasksIn(world: World, group: string): Task[] {
+  const tasks = logging(world).filter((task) => groupOf(task) === group);
+  if (tasks.length === 0) throw new DmsFault('ResourceNotFoundException', 'The specified log group does not exist.');
+  return tasks;
+}
+
 export const logs: Record<string, Operation> = {
   DescribeLogGroups: operation(z.object({ logGroupNamePrefix: z.string() }), (world, { logGroupNamePrefix }) => ({
     logGroups: [...new Map(logging(world).map((task) => [groupOf(task), task.is.instance.logRetentionDays]))]
@@ -35,13 +41,18 @@ export const logs: Record<string, Operation> = {
       .map(([logGroupName, retentionInDays]) => ({ logGroupName, retentionInDays })),
   })),
 
+  DescribeLogStreams: operation(z.object({ logGroupName: z.string() }), (world, { logGroupName }) => ({
+    logStreams: tasksIn(world, logGroupName).map((task) => ({
+      logStreamName: streamOf(task),
+      creationTime: task.unloggedUntil,
+    })),
+  })),
+
   FilterLogEvents: operation(
     request,
     (world, { logGroupName, logStreamNames, startTime, endTime, filterPattern, startFromHead, nextToken }) => {
       const now = world.sync();
-      const tasks = logging(world).filter((task) => groupOf(task) === logGroupName);
-      if (tasks.length === 0)
-        throw new DmsFault('ResourceNotFoundException', 'The specified log group does not exist.');
+      const tasks = tasksIn(world, logGroupName);
       const oldest = Math.max(startTime, now - (tasks[0]?.is.instance.logRetentionDays ?? Infinity) * DAY);
       const lines = tasks
         .filter((task) => logStreamNames?.includes(streamOf(task)) ?? true)

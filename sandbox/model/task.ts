@@ -49,6 +49,8 @@ export class Task {
   /** In rows a second, over the last step. */
   flow = { read: 0, applied: 0, loaded: 0, paused: false };
   logs: { at: number; message: string }[] = [];
+  /** When logging was turned on, if it was off at first. */
+  unloggedUntil = 0;
   /** On the source, and taken in once the mappings select them. */
   unselected: Table[] = [];
   /** How long it takes to start, to stop and to be modified. */
@@ -152,7 +154,8 @@ export class Task {
       );
     }
     const { status } = this;
-    this.become('modifying', now, () => {
+    this.become('modifying', now, (at) => {
+      if (this.logs.length === 0 && !this.isOn('Logging', 'EnableLogging')) this.unloggedUntil = at;
       this.is.settings = merged(this.is.settings, settings);
       this.is.mappings = mappings ?? this.is.mappings;
       this.status = status;

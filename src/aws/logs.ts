@@ -1,27 +1,20 @@
-import {
-  type FilteredLogEvent,
-  FilterLogEventsCommand,
-  type LogGroup,
-  paginateDescribeLogGroups,
-} from '@aws-sdk/client-cloudwatch-logs';
+import { type FilteredLogEvent, FilterLogEventsCommand } from '@aws-sdk/client-cloudwatch-logs';
 import type { LogScan, LogTally } from '../dms/history.ts';
 import { readLine, tally } from '../dms/log-lines.ts';
 import { filterPattern } from '../dms/log-signatures.ts';
 import { once } from '../dms/once.ts';
 import { inForce, type Settings } from '../dms/settings/values.ts';
 import { resourceId, type Task } from '../dms/task.ts';
-import { DAY, HOUR, MINUTE } from '../dms/units.ts';
+import { HOUR, MINUTE } from '../dms/units.ts';
 import { ServiceError } from '../ports.ts';
 import type { Clients } from './clients.ts';
 import { call, isNotFound } from './errors.ts';
+import { logCatalogue, noneWritten, SHORTEST_RETENTION } from './log-catalogue.ts';
 
 const MOST_PAGES = 10;
 const MOST_STREAMS = 100;
-const SHORTEST_RETENTION = DAY;
 /** A line can reach CloudWatch this long after its time, so the cursor stays this far behind. */
 const OVERLAP = 10 * MINUTE;
-const SERVERLESS_GROUPS = 'dms-serverless-replication-';
-const NONE_WRITTEN = 'DMS has written none. The account may lack the role `dms-cloudwatch-logs-role`.';
 
 export interface LogSubject {
   settings: Settings;
@@ -55,8 +48,6 @@ interface Lines {
 
 /** Reads up to `pages` pages of one time span. */
 type Filter = (from: number, to: number, pages: number, newestFirst?: boolean) => Promise<Lines & { cut: boolean }>;
-
-const refused = (reason: string) => new ServiceError(reason, 'refused');
 
 export const noTally = (since: number): LogTally => ({ since, cursor: since, findings: [] });
 
@@ -120,7 +111,7 @@ async function scan(clients: Clients, streams: Stream[], request: LogRequest): P
   const read = request.window === undefined ? onwards : bothEnds;
   const start = Math.min(...streams.map(({ from }) => from.cursor));
   const { events, until } = await read(filterOf(clients, streams, request), start, request.now).catch((error) => {
-    throw isNotFound(error) ? refused(NONE_WRITTEN) : error;
+    throw isNotFound(error) ? noneWritten() : error;
   });
   const byName = new Map<string | undefined, FilteredLogEvent[]>(streams.map(({ name }) => [name, []]));
   for (const event of events) byName.get(event.logStreamName)?.push(event);
@@ -141,15 +132,6 @@ function countLines(from: LogTally, { events, until }: Lines, now: number): LogS
   return { findings, since, complete: until >= now, settled: { since, cursor, findings: settled } };
 }
 
-function describeGroups({ logs }: Clients): Promise<LogGroup[]> {
-  return call('logs:DescribeLogGroups', async () => {
-    const groups: LogGroup[] = [];
-    for await (const page of paginateDescribeLogGroups({ client: logs }, { logGroupNamePrefix: 'dms-' }))
-      groups.push(...(page.logGroups ?? []));
-    return groups;
-  });
-}
-
 /** Reads the logs of these tasks with one scan for each instance. */
 export function logReader(
   clients: Clients,
@@ -158,34 +140,20 @@ export function logReader(
   request: LogRequest,
 ): (task: Task) => Promise<LogScan> {
   const { now, window } = request;
-  const groups = once(() => describeGroups(clients));
-
-  /** Lines that CloudWatch has deleted were never counted, and an empty scan of their time must not pass for clean. */
-  async function retained(group: string, from: LogTally): Promise<LogTally> {
-    if (now - from.cursor <= SHORTEST_RETENTION) return from;
-    const listed = await (window === undefined ? groups() : groups().catch(() => []));
-    const oldest = now - (listed.find(({ logGroupName }) => logGroupName === group)?.retentionInDays ?? Infinity) * DAY;
-    return oldest > from.cursor ? { ...from, since: oldest, cursor: oldest } : from;
-  }
-
-  // The guide says that the group ends with the resource id, and real ones also end with the name.
-  async function serverlessGroup({ arn, name }: Task): Promise<string> {
-    const names = [resourceId(arn), name].map((end) => SERVERLESS_GROUPS + end);
-    const group = (await groups()).find(({ logGroupName = '' }) => names.includes(logGroupName))?.logGroupName;
-    if (!group) throw refused(NONE_WRITTEN);
-    return group;
-  }
+  const catalogue = logCatalogue(clients, now, window === undefined);
 
   async function locate(task: Task): Promise<Stream> {
     // Asked for beside the settings, the groups cost no round trip of their own.
-    if (task.serverless || (window ?? 0) > SHORTEST_RETENTION) groups().catch(() => {});
+    if (task.serverless || (window ?? 0) > SHORTEST_RETENTION) catalogue.groups().catch(() => {});
     const { settings, instanceName, from } = await subjectOf(task);
-    if (!inForce(settings, 'EnableLogging')) throw refused('logging is off for this task.');
+    if (!inForce(settings, 'EnableLogging')) throw new ServiceError('logging is off for this task.', 'refused');
     const group = task.serverless
-      ? await serverlessGroup(task)
+      ? await catalogue.serverlessGroup(task)
       : String(settings['Logging.CloudWatchLogGroup'] || `dms-tasks-${instanceName}`);
-    const name = String(settings['Logging.CloudWatchLogStream'] || `dms-task-${resourceId(task.arn)}`);
-    return { group, name: task.serverless ? undefined : name, from: await retained(group, from) };
+    const name = task.serverless
+      ? undefined
+      : String(settings['Logging.CloudWatchLogStream'] || `dms-task-${resourceId(task.arn)}`);
+    return { group, name, from: await catalogue.readable(group, name, from) };
   }
 
   // A task with days of log to catch up on must not hold back its neighbours.

@@ -46,7 +46,7 @@ const grants: Grant[] = [
     tick: true,
     actions: ['dms:DescribeReplicationTableStatistics', 'dms:DescribeTableStatistics'],
   },
-  { level: 'read', on: 'logs', tick: true, actions: ['logs:FilterLogEvents'] },
+  { level: 'read', on: 'logs', tick: true, actions: ['logs:DescribeLogStreams', 'logs:FilterLogEvents'] },
   {
     level: 'change',
     on: 'tasks',

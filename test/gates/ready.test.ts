@@ -106,6 +106,7 @@ const fooled = [
   ['G7', 'the log level hides warnings', 'warnings-unlogged', { before: ({ add }) => add({ settings: { ...VALIDATING, Logging: { LogComponents: [{ Id: 'SOURCE_CAPTURE', Severity: 'LOGGER_SEVERITY_ERROR' }] } } }) }],
   ['G7', 'the log is only partly scanned', 'log-partial', { before: ({ task }) => Object.assign(task, { logs: Array(110_000).fill({ at: START + MINUTE, message: 'debug' }) }) }],
   ['G7', 'the log from the load has expired', 'log-expired', { before: ({ task }) => [Object.assign(task.dates, { fresh: START - 3 * DAY, loadStart: START - 3 * DAY, loadFinish: START - 2 * DAY }), Object.assign(task.is.instance, { logRetentionDays: 1 })] }],
+  ['G7', 'logging was turned on after the load', 'log-expired', { before: ({ task }) => Object.assign(task, { unloggedUntil: START + 20 * MINUTE }) }],
   ['G7', 'logging is off', 'logs-unseen', { before: ({ add }) => add({ settings: { ...VALIDATING, Logging: { EnableLogging: false } } }) }],
   ['G7', 'the log is denied', 'logs-unseen', { after: ({ deny }) => deny('FilterLogEvents') }],
   ['G8', 'something else fills the disk', 'disk-low', { before: ({ task }) => Object.assign(task.is.instance, { otherDiskGb: 85 }) }],

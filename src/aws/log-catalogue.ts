@@ -1,0 +1,86 @@
+// Which log groups and streams there are, and how far back each goes.
+import {
+  type LogGroup,
+  type LogStream,
+  paginateDescribeLogGroups,
+  paginateDescribeLogStreams,
+} from '@aws-sdk/client-cloudwatch-logs';
+import type { LogTally } from '../dms/history.ts';
+import { once } from '../dms/once.ts';
+import { resourceId, type Task } from '../dms/task.ts';
+import { DAY, MINUTE } from '../dms/units.ts';
+import { ServiceError } from '../ports.ts';
+import type { Clients } from './clients.ts';
+import { call, isNotFound } from './errors.ts';
+
+export const SHORTEST_RETENTION = DAY;
+/** A task that starts with logging on has its stream within this time. */
+const STREAM_DELAY = 5 * MINUTE;
+const SERVERLESS_GROUPS = 'dms-serverless-replication-';
+
+export const noneWritten = (): ServiceError =>
+  new ServiceError('DMS has written none. The account may lack the role `dms-cloudwatch-logs-role`.', 'refused');
+
+function describeGroups({ logs }: Clients): Promise<LogGroup[]> {
+  return call('logs:DescribeLogGroups', async () => {
+    const groups: LogGroup[] = [];
+    for await (const page of paginateDescribeLogGroups({ client: logs }, { logGroupNamePrefix: 'dms-' }))
+      groups.push(...(page.logGroups ?? []));
+    return groups;
+  });
+}
+
+function describeStreams({ logs, inTurn }: Clients, logGroupName: string): Promise<LogStream[]> {
+  const read = async () => {
+    const streams: LogStream[] = [];
+    for await (const page of paginateDescribeLogStreams({ client: logs }, { logGroupName }))
+      streams.push(...(page.logStreams ?? []));
+    return streams;
+  };
+  return call('logs:DescribeLogStreams', () => inTurn(read)).catch((error) => {
+    throw isNotFound(error) ? noneWritten() : error;
+  });
+}
+
+/** `isWhole` when the scan must vouch for everything since a load began. */
+export function logCatalogue(clients: Clients, now: number, isWhole: boolean) {
+  const groups = once(() => describeGroups(clients));
+  const streams = new Map<string, Promise<LogStream[]>>();
+
+  async function keptSince(group: string, { cursor }: LogTally): Promise<number> {
+    if (now - cursor <= SHORTEST_RETENTION) return cursor;
+    const listed = await (isWhole ? groups() : groups().catch(() => []));
+    return now - (listed.find(({ logGroupName }) => logGroupName === group)?.retentionInDays ?? Infinity) * DAY;
+  }
+
+  /** Later than the load where logging was turned on late, the task was moved, or the group was made anew. */
+  async function writtenSince(group: string, name: string | undefined, { since, cursor }: LogTally): Promise<number> {
+    if (!isWhole || cursor > since || now - since <= STREAM_DELAY) return cursor;
+    if (!streams.has(group)) streams.set(group, describeStreams(clients, group));
+    // A Serverless group also has its orchestrator's stream, which says nothing about rows.
+    const isOwn = ({ logStreamName = '' }: LogStream) =>
+      name ? logStreamName === name : !logStreamName.includes('orchestrator');
+    const own = (await streams.get(group))?.filter(isOwn) ?? [];
+    if (own.length === 0) throw noneWritten();
+    const created = Math.min(...own.map(({ creationTime = now }) => creationTime));
+    return created - since > STREAM_DELAY ? created - STREAM_DELAY : cursor;
+  }
+
+  return {
+    groups,
+
+    // The guide says that the group ends with the resource id, and real ones also end with the name.
+    async serverlessGroup({ arn, name }: Task): Promise<string> {
+      const names = [resourceId(arn), name].map((end) => SERVERLESS_GROUPS + end);
+      const group = (await groups()).find(({ logGroupName = '' }) => names.includes(logGroupName))?.logGroupName;
+      if (!group) throw noneWritten();
+      return group;
+    },
+
+    /** Moves the start past any time that has no log, as an empty scan of it must not pass for clean. */
+    async readable(group: string, name: string | undefined, from: LogTally): Promise<LogTally> {
+      const oldest = Math.max(...(await Promise.all([keptSince(group, from), writtenSince(group, name, from)])));
+      return oldest > from.cursor ? { ...from, since: oldest, cursor: oldest } : from;
+    },
+  };
+}
