@@ -14,7 +14,7 @@ test('a cutover is clicked through, from GO to the close', async () => {
   await click('Done: go on', 'Done');
   await see('cutover-freeze', 'Done: writes frozen');
   await click('Done: writes frozen', 'Done');
-  await see('cutover-drain', 'payments is draining');
+  await see('cutover-drain', 'Done: no open transactions');
   await see('cutover-sequences', 'Done: sequences set');
   await click('Done: sequences set', 'Done');
   await click('Done: triggers on', 'Done');

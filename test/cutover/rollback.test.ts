@@ -91,18 +91,22 @@ test('after the close, it drains the target back, and never resumes the forward 
   expect(rig.writes()).not.toContain(RESUME);
 });
 
-test('a write that comes back after the preview keeps the forward tasks stopped', async () => {
+test.each([
+  ['resume if the reverse task carried nothing', 0, 2],
+  ['stay stopped if a write came back after the preview', 1, 0],
+])('from the switch, the forward tasks %s', async (_what, rows, resumes) => {
   const rig = await startCutover();
   await rig.walkTo('traffic switched');
   expect(await rollBack(rig)).toContain('resume unless a write has come back');
-  rig.write(rig.back, 1);
+  rig.write(rig.back, rows);
+  rig.skip(0.2);
   await rig.done('target frozen');
-  await rig.until('Stop the reverse tasks', { step: 150 });
+  await rig.done('skip the wait', SECOND);
   await rig.done('absent or drained back', SECOND);
   await rig.done('source ready');
   await rig.done('source open');
   await rig.until('rolled back');
-  expect(rig.writes()).not.toContain(RESUME);
+  expect(rig.writes().filter((write) => write === RESUME)).toHaveLength(resumes);
 });
 
 test('with no reverse task, going on takes a waiver; going back says what is lost, never by an older preview', async () => {

@@ -85,6 +85,8 @@ export const memoSchema = z.object({
   /** The blockers to watch between full looks. */
   probes: z.array(z.object({ gate: z.enum(gateIds), id: z.string(), arn: z.string().optional() })).default([]),
   counters: counters.default({}),
+  /** The runs of reverse tasks that ended without carrying a change, each as an ARN and its start. */
+  unused: z.array(z.string()).default([]),
   marker: z.object({ before: counters, seen: z.boolean(), work: z.array(instruction) }).optional(),
 });
 export type Memo = z.infer<typeof memoSchema>;

@@ -1,21 +1,20 @@
 import { phaseInWords } from '../../dms/phase.ts';
-import { sum } from '../../dms/signals.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
 import { isAtRest, type Task } from '../../dms/task.ts';
-import { SECOND, some } from '../../dms/units.ts';
+import { MINUTE, SECOND, some } from '../../dms/units.ts';
 import { sentence } from '../../gates/board.ts';
 import { lastStop } from '../../gates/handover.ts';
 import { harmsSource } from '../../gates/way-back.ts';
 import { present } from '../../view/view.ts';
 import { runBook } from '../book.ts';
-import { approval, type Run } from '../run.ts';
+import { approval, type Run, stepOf, WHOLE } from '../run.ts';
 import type { ActionOf, Look, Move, StepKind, Surroundings, WholeStepKind } from '../step-kind.ts';
 import { afterSending, start, startParts } from '../steps/start.ts';
 import { cutoverBook } from './book.ts';
 import { drain, drainBack } from './drain.ts';
 import { setupOf } from './evidence.ts';
 import { attest, gates } from './gated-steps.ts';
-import { isDone, pinnedArns, reachOf, sealedAt, spanOf } from './progress.ts';
+import { isDone, memoOf, pinnedArns, reachOf, sealedAt, spanOf } from './progress.ts';
 import type { Reach } from './record.ts';
 
 const whole = { whole: true, parts: () => [] } as const;
@@ -49,29 +48,35 @@ const stillAt: WholeStepKind<ActionOf<'still-at'>, Reach> = {
         },
 };
 
-async function stillRunning({ dms }: Surroundings, run: Run): Promise<Task[]> {
+async function reverseTasks({ dms }: Surroundings, run: Run): Promise<Task[]> {
   const [first] = run.tasks;
   const arns = pinnedArns(run, 'reverse');
   const listed = first && arns.length > 0 ? await dms.listTasks(first.account, arns) : undefined;
-  return listed?.tasks.filter((task) => !isAtRest(task)) ?? [];
+  return listed?.tasks ?? [];
 }
 
-const unseal: WholeStepKind<ActionOf<'unseal'>, Task[]> = {
+const runOf = ({ arn, startedAt }: Task) => `${arn} ${startedAt}`;
+
+const unseal: WholeStepKind<ActionOf<'unseal'>, { running: Task[]; stopped: Snapshot[] }> = {
   ...whole,
   label: () => 'Lift the seal',
   async inspect(edges, { run }) {
-    const running = await stillRunning(edges, run);
-    if (running.length > 0) return running;
+    const reverse = await reverseTasks(edges, run);
+    const running = reverse.filter((task) => !isAtRest(task));
+    if (running.length > 0) return { running, stopped: [] };
+    const stopped = await edges.dms.collect(reverse, ['tables']);
     const book = cutoverBook(edges.store);
     // What was signed for one handover says nothing about the next.
     await book.amend(run.migration, (ledger) => {
       ledger.waivers = ledger.waivers.filter(({ gate }) => gate !== 'G13');
     });
     await book.unseal(pinnedArns(run, 'forward'));
-    return [];
+    return { running, stopped };
   },
-  decide(_look, running) {
-    if (running.length === 0) return { do: 'finish' };
+  decide(_look, { running, stopped }) {
+    // The step that resumes the forward tasks is not shown the reverse tasks' counters.
+    const unused = stopped.filter((snapshot) => !hasCarriedBack(snapshot, 0)).map(({ task }) => runOf(task));
+    if (running.length === 0) return { do: 'finish', memo: { unused } };
     const note = `${some(running.map(({ name }) => name))} must be stopped first`;
     return { do: 'poll', note, alarm: `The seal stays on: ${note}.` };
   },
@@ -120,8 +125,14 @@ const startReverse: StepKind<ActionOf<'start-reverse'>> = {
 };
 
 /** Whether a reverse task has, or may have, written to the source since a moment. */
-export const hasCarriedBack = ({ task, tables }: Snapshot, since: number): boolean =>
-  (task.startedAt ?? 0) > since && (!tables.value || sum(tables.value.map(({ changes }) => changes)) > 0);
+export function hasCarriedBack({ task, tables }: Snapshot, since: number): boolean {
+  const { startedAt = 0, freshStartedAt = 0 } = task;
+  // A restart may set the counters back.
+  const wasRestarted = startedAt - freshStartedAt > MINUTE;
+  return (
+    startedAt > since && (wasRestarted || !tables.value?.length || tables.value.some(({ changes }) => changes > 0))
+  );
+}
 
 export const WOULD_REPLAY =
   'a resume would replay onto the target the writes that came back from it. Load them again before the next attempt';
@@ -132,7 +143,10 @@ const resumeForward: StepKind<ActionOf<'resume-forward'>> = {
   decide(look) {
     const reverse = among(look, 'reverse');
     const since = look.snapshot.task.stoppedAt ?? 0;
-    if (!look.outcome.sent && reverse.some((each) => !isAtRest(each.task) || hasCarriedBack(each, since)))
+    const { unused } = memoOf(stepOf(look.run, 'unseal')?.outcomes[WHOLE]);
+    const mayHaveWritten = ({ task }: Snapshot) =>
+      !isAtRest(task) || ((task.startedAt ?? 0) > since && !unused.includes(runOf(task)));
+    if (!look.outcome.sent && reverse.some(mayHaveWritten))
       return { do: 'skip', note: `left stopped: ${WOULD_REPLAY}` };
     return start(look, 'resume-processing');
   },
