@@ -7,7 +7,7 @@ import { Refusal } from '../src/dms/refusal.ts';
 import type { Settings } from '../src/dms/settings/values.ts';
 import { need, type Snapshot } from '../src/dms/snapshot.ts';
 import type { Task } from '../src/dms/task.ts';
-import { some } from '../src/dms/units.ts';
+import { count, some } from '../src/dms/units.ts';
 import { planEndpointChange } from '../src/runs/proposals/endpoint.ts';
 import { refuseToEraseOthersRows } from '../src/runs/proposals/other-writers.ts';
 import { type Plan, type PlanPart, refuseTooMany, toRun } from '../src/runs/proposals/plan.ts';
@@ -45,6 +45,9 @@ async function reverseTasks(context: ChannelContext, migration: Migration): Prom
   return new Set(snapshots.filter((snapshot) => directionOf(snapshot) === 'reverse').map(({ task }) => task.arn));
 }
 
+const firstFew = (reasons: string[], most = 5) =>
+  present([...reasons.slice(0, most), reasons.length > most && `And ${count(reasons.length - most)} more.`]).join(' ');
+
 /** Of a group, a task that the change does not suit is left out, and the preview says why. */
 export async function previewChosen(context: ChannelContext, chosen: Chosen, propose: Propose): Promise<Reply> {
   const { migration, tasks, asGroup, unseen = [] } = chosen;
@@ -66,10 +69,9 @@ export async function previewChosen(context: ChannelContext, chosen: Chosen, pro
       leftOut.push(error.message);
     }
   }
-  if (parts.length === 0)
-    throw new Refusal(`That suits none of the ${tasks.length} tasks. ${leftOut.slice(0, 5).join(' ')}`);
+  if (parts.length === 0) throw new Refusal(`That suits none of the ${tasks.length} tasks. ${firstFew(leftOut)}`);
   const facts = present<[string, string]>([
-    leftOut.length > 0 && ['Left out', leftOut.join(' ')],
+    leftOut.length > 0 && ['Left out', firstFew(leftOut)],
     unseen.length > 0 && ['Could not see, and so left out', unseen.join(' ')],
   ]);
   return post(context, migration, { parts, facts });

@@ -66,7 +66,7 @@ export function runDesk({ book, queue, chat, clock }: { book: RunBook; queue: Qu
           throw new Refusal('That step is no longer waiting for Done.');
         for (const { outcome, owner, key, title, risky } of questions) {
           requireSecondPerson(run, user, risky);
-          Object.assign(outcome, { question: undefined, restedAt: undefined });
+          Object.assign(outcome, { question: undefined, refused: undefined, restedAt: undefined });
           // The wait for a person is not time that DMS has had.
           if (owner !== WHOLE) outcome.since = now;
           outcome.answers.push({ key, by: user, at: now });

@@ -14,6 +14,7 @@ import {
   CALLED_OFF,
   hasAborted,
   hasEnded,
+  holdsLocks,
   isUnderWay,
   type Outcome,
   openQuestions,
@@ -141,7 +142,7 @@ function record(run: Run, position: Position, outcome: Outcome, move: Move, now:
 
 /** Takes each task as far as these snapshots allow, and gives the writes whose intents it has recorded. */
 export function advance(run: Run, seen: Seen, now: number): Intent[] {
-  const wasWaiting = run.state === 'waiting';
+  const lacksLocks = !holdsLocks(run);
   const intents: Intent[] = [];
   let isActing = false;
   Object.assign(run, { note: undefined, heldUpSince: undefined });
@@ -162,8 +163,8 @@ export function advance(run: Run, seen: Seen, now: number): Intent[] {
     const move = nextMove(run, position, outcome, seen, now);
     const needsLock = move.do === 'send' || move.do === 'poll';
     isActing ||= needsLock;
-    if (needsLock && wasWaiting) {
-      // A waiting Run holds no locks. It takes them, and looks again.
+    if (needsLock && lacksLocks) {
+      // It has been waiting. It takes the locks, and looks again.
       Object.assign(outcome, { since: now, refused: undefined, restedAt: undefined });
       continue;
     }

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { MOST_AT_ONCE } from '../../src/runs/look.ts';
 import { MOST_TASKS } from '../../src/runs/proposals/plan.ts';
+import { ASKER, CHANNEL } from '../support/rig.ts';
 import { buttonsOf, scene, textOf } from './mayhem.ts';
 
 /** `DEEP=1` plays 600 tasks with 100,000 tables. Otherwise there are just enough for some to wait their turn. */
@@ -17,10 +18,10 @@ function fleet(state, rows) {
       tables: Array.from({ length: TABLES }, (_, table) => ({ name: `table_${index}_${table}`, rows })),
     }),
   );
-  async function playOut(message) {
+  async function playOut(message, ending = 'done') {
     for (let minute = 0; minute < 120 && buttonsOf(message).some(({ label }) => label === 'Cancel'); minute++)
       await (buttonsOf(message)[0].label.startsWith('Done') ? game.tap(message, 'Done') : game.pass(1));
-    expect(message.view[0].text).toMatch(/done$/);
+    expect(message.view[0].text).toMatch(new RegExp(`: ${ending}$`));
     if (process.env.DEEP) console.info(`${message.view[0].text}; largest item ${game.largestItem} bytes`);
     expect(game.largestItem).toBeLessThan(TASKS > 100 ? 200_000 : 20_000);
     expect(tasks.filter(({ status }) => status !== 'running')).toEqual([]);
@@ -31,6 +32,7 @@ function fleet(state, rows) {
 test('a set on a fleet in mid-load stops 40 at a time, and reads the tables of each three times', slow, async () => {
   const game = fleet('loading', 1e9);
   const change = await game.type('set orders MemoryLimitTotal=2048 CommitRate=20k LobMaxSize=1MB FullLobMode=on');
+  expect(textOf(change)).toMatch(/40 tasks at a time/);
   let mostStopped = 0;
   const { sync } = game.world;
   game.world.sync = () => {
@@ -40,6 +42,15 @@ test('a set on a fleet in mid-load stops 40 at a time, and reads the tables of e
   await game.tap(change, 'Approve');
   await game.playOut(change);
   expect([mostStopped, game.callsTo('DescribeTableStatistics')]).toEqual([MOST_AT_ONCE, 3 * TASKS]);
+});
+
+test('a cancel brings back the tasks in motion, and those that waited their turn are never stopped', slow, async () => {
+  const game = fleet('replicating', 1000);
+  const change = await game.type('set orders MemoryLimitTotal=2048');
+  void game.clock.sleep(10_000).then(() => game.ask(ASKER, 'cancel'));
+  await game.tap(change, 'Approve');
+  await game.playOut(change, 'cancelled');
+  expect(game.callsTo('StopReplicationTask')).toBe(MOST_AT_ONCE);
 });
 
 test('a fleet goes through both stops, and no table is read while it waits', slow, async () => {
@@ -59,11 +70,25 @@ test('after a year of Runs, audit reads the eight that it shows, and runs and un
   const { world, keysRead, book, approved, type } = scene();
   world.addTask({ name: 'orders-1', state: 'ready' });
   await approved('set orders-1 CommitRate=20k');
-  const [run] = await book.read(await book.listed('C0ORDERS'));
+  const [run] = await book.read(await book.listed(CHANNEL));
   for (let day = 0; day < 365; day++) await book.close(await book.add({ ...run, id: `0-${day}` }));
   keysRead.clear();
   expect(textOf(await type('runs'))).toMatch(/No Run is open/);
   expect(textOf(await type('audit'))).toMatch(/366 Runs on record/);
   expect(textOf(await type('undo orders-2'))).toMatch(/nothing to undo/);
   expect([...keysRead].filter((key) => key?.startsWith('run/'))).toHaveLength(8);
+});
+
+test('reminders do not pile up in the record of a Run that waits', async () => {
+  const { world, book, approved, pass, broadcasts } = scene();
+  world.addTask({ name: 'orders-1' });
+  await approved('stop orders-1 for 2h');
+  const [{ id }] = await book.open();
+  const reminders = Array.from({ length: 60 }, (_, at) => ({ at, what: 'alarm', text: `No. ${at}.`, announce: true }));
+  await book.change(id, ({ events }) => events.push(...reminders));
+  await pass(1);
+  expect(broadcasts()).toMatch(/No. 0\..*No. 59\./s);
+  expect((await book.get(id)).events.filter(({ what }) => what === 'alarm').map(({ at }) => at)).toEqual(
+    reminders.slice(10).map(({ at }) => at),
+  );
 });

@@ -236,3 +236,9 @@ test('a slow task keeps no other stopped', async () => {
   expect(quick.dates.start - quick.dates.stop).toBeLessThan(slow.transition);
   expect(slow.status).toBe('running');
 });
+
+test('on Serverless a log level needs a stop, and the preview says so', async () => {
+  const { world, type } = await startBot();
+  world.addTask({ name: 'orders-1', serverless: true });
+  expect(wordsOf(await type('set orders-1 SORTER=debug'))).toMatch(/DEBUG \(on resume\).*row values\..*Stop → /s);
+});

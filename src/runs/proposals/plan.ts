@@ -7,6 +7,7 @@ import { plural, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
 import { fingerprint, runsWith, sighting } from '../fingerprint.ts';
 import { prepMode } from '../hazards.ts';
+import { MOST_AT_ONCE } from '../look.ts';
 import { mostTimeLeft } from '../planned-stops.ts';
 import type { Action, Run, RunTask, Step } from '../run.ts';
 import { isPlainStop, type Proposal, type Request } from './proposal.ts';
@@ -107,6 +108,7 @@ function previewOf(plan: Plan, migration: Migration): Run['preview'] {
     ],
     facts: present<[string, string]>([
       names.length > 1 && ['Tasks', some(names, MOST_NAMED_TASKS)],
+      names.length > MOST_AT_ONCE && !plan.together && ['Pace', `${MOST_AT_ONCE} tasks at a time`],
       ...facts,
       ...grouped(
         parts,
