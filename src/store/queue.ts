@@ -1,4 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { setImmediate, setTimeout } from 'node:timers/promises';
+import pLimit from 'p-limit';
 import { z } from 'zod';
 import { SECOND } from '../dms/units.ts';
 import { type Clock, type Job, type Log, messageOf, type Queue, type Store } from '../ports.ts';
@@ -6,6 +8,10 @@ import { records } from '../records.ts';
 import { jobSchema } from './job.ts';
 
 const RETRY_AFTER = [SECOND, 5 * SECOND, 30 * SECOND];
+/** With more at once, a flood of commands would keep the process too busy to acknowledge the next in time. */
+const MOST_AT_ONCE = 8;
+/** A job that takes longer is waiting on something, and gives up its place. */
+const LONGEST_TURN = SECOND;
 
 const entrySchema = z.object({ key: z.string(), job: jobSchema });
 type Entry = z.infer<typeof entrySchema>;
@@ -17,7 +23,7 @@ export interface StoreQueue extends Queue {
   idle(): Promise<void>;
 }
 
-/** The queue of a single process. Each job starts at once, so no click waits behind a Run being followed. */
+/** The queue of a single process. No click waits behind a Run being followed, and no Run behind commands. */
 export function storeQueue(
   store: Store,
   clock: Clock,
@@ -26,6 +32,7 @@ export function storeQueue(
 ): StoreQueue {
   const entries = records(store, 'job', entrySchema);
   const working = new Set<Promise<void>>();
+  const inTurn = pLimit(MOST_AT_ONCE);
 
   async function deliver({ key, job }: Entry): Promise<void> {
     for (const wait of [...RETRY_AFTER, undefined]) {
@@ -44,8 +51,16 @@ export function storeQueue(
   }
 
   function begin(entry: Entry): void {
+    const turn = () =>
+      new Promise<void>((start) =>
+        inTurn(() => {
+          start();
+          return Promise.race([delivery, setTimeout(LONGEST_TURN, undefined, { ref: false })]);
+        }),
+      );
     // The acknowledgement goes out first.
-    const delivery: Promise<void> = new Promise((resolve) => setImmediate(resolve))
+    const delivery: Promise<void> = setImmediate()
+      .then(() => (entry.job.kind === 'run' ? undefined : turn()))
       .then(() => deliver(entry))
       .catch((error) => log('error', 'Job could not be cleared', { request: entry.job.id, error: messageOf(error) }))
       .finally(() => working.delete(delivery));

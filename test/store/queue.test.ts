@@ -1,4 +1,4 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { storeQueue } from '../../src/store/queue.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { startWorld } from '../support/rig.ts';
@@ -32,4 +32,13 @@ test('a failing job is retried, and told when it is the last time', async () => 
   await failing.send(job);
   await failing.idle();
   expect(tries).toEqual([false, false, false, true]);
+});
+
+test('commands take turns, but a Run never waits for them, and those that are stuck give way', async () => {
+  const begun = [];
+  const stuck = (await queues()).queue(({ id }) => new Promise(() => begun.push(id)));
+  for (let id = 1; id <= 9; id++) await stuck.send({ kind: 'slack', id: String(id), body: {} });
+  await stuck.send(job);
+  await vi.waitFor(() => expect(begun).toHaveLength(10), { timeout: 30_000 });
+  expect(begun.at(-1)).toBe('9');
 });
