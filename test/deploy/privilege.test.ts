@@ -86,6 +86,10 @@ async function runMigration({ aws, slack, clock, type, click, submit, skip, tick
   expect(await change('stop orders-1 for 2m')).toMatch(/orders-1/);
   await pass(2);
   expect(tasks[0].status).toBe('running');
+  // The worker looks for the start of a log only if no tick has.
+  world.addTask({ name: 'orders-unseen' });
+  skip(10);
+  await say('ready');
   // The tick deletes its record of a task that is gone.
   world.addTask({ name: 'orders-spare', state: 'ready' });
   await pass(1);
