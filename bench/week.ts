@@ -91,7 +91,7 @@ async function play(runtime: string, deploy: (typeof deployments)['lambda' | 'se
     const tasks = Array.from({ length: size }, (_, index) =>
       world.addTask({
         name: `${name}-${10 + index}`,
-        instance: world.instance(`${name}-${index % 2}`, { cpus: 16, memoryGb: 128 }),
+        instance: world.instance(`${name}-${Math.floor(index / 2)}`),
       }),
     );
     return script({ slack, world, clock, channel, tasks, count, delays });

@@ -1,11 +1,10 @@
 // The built bot in real processes, with the parts of AWS that stand around it.
 import { z } from 'zod';
 import { MINUTE, SECOND } from '../../sandbox/clocks.ts';
-import { type Fault, forever, nextFault } from '../../sandbox/faults.ts';
-import { json, loopback } from '../../sandbox/http.ts';
+import { type Fault, nextFault } from '../../sandbox/faults.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';
 import { httpEndpoint } from '../../sandbox/slack/server.ts';
-import { startDynamoDb } from '../../test/support/dynamodb.ts';
+import { startDynalite } from '../../test/support/dynamodb.ts';
 import { buildRig, built, type Host, type Hosted, hosted } from './hosted.ts';
 
 /** As in serverless.yml. */
@@ -25,33 +24,33 @@ export interface Surroundings extends Host {
   storeFaults?: Fault<StoreFault>[];
   /** How late each copy of a queued job arrives. By default there is one, on time. */
   deliveries?(): number[];
-  /** Is given the size of each item that is written. */
+  /** Is given the size of each request that writes an item, which is a little more than the item's. */
   onItem?(bytes: number): void;
 }
 
-/** DynamoDB, behind a server that can break a call. */
+const refusals: Partial<Record<StoreFault, [status: number, type: string]>> = {
+  throttle: [400, 'ProvisionedThroughputExceededException'],
+  error: [500, 'InternalServerError'],
+};
+
+/** DynamoDB, with a hand on each call. Gives the way to close it. */
 async function unreliableStore({ storeFaults = [], onItem }: Surroundings) {
-  let closeStore = () => {};
-  await startDynamoDb((close) => {
-    closeStore = close;
+  let close = () => {};
+  const server = await startDynalite((end) => {
+    close = end;
   });
-  const store = process.env.AWS_ENDPOINT_URL_DYNAMODB ?? '';
-  const { url, close } = await loopback(async (request, body) => {
-    const names = ['x-amz-target', 'x-amz-date', 'authorization', 'content-type'];
-    const headers = Object.fromEntries(names.map((name) => [name, String(request.headers[name])]));
-    const operation = headers['x-amz-target']?.split('.').at(-1) ?? '';
-    if (operation === 'PutItem') onItem?.(Buffer.byteLength(JSON.parse(body).Item.body.S));
+  const [carryOut] = server.listeners('request');
+  server.removeAllListeners('request').on('request', (request, response) => {
+    const operation = String(request.headers['x-amz-target']).split('.').at(-1) ?? '';
+    if (operation === 'PutItem') onItem?.(Number(request.headers['content-length']));
     const fault = nextFault(storeFaults, operation);
-    if (fault === 'throttle') return json({ __type: 'ProvisionedThroughputExceededException' }, 400);
-    if (fault === 'error') return json({ __type: 'InternalServerError' }, 500);
-    if (fault === 'hang') return forever();
-    if (fault === 'drop') return undefined;
-    const response = await fetch(store, { method: 'POST', headers, body });
-    const reply = { status: response.status, body: await response.text() };
-    return fault ? undefined : reply;
+    const refusal = fault && refusals[fault];
+    if (fault === 'lose-reply') response.end = () => response.destroy();
+    if (refusal) response.writeHead(refusal[0]).end(JSON.stringify({ __type: refusal[1] }));
+    else if (fault === 'drop') response.destroy();
+    else if (fault !== 'hang') carryOut?.(request, response);
   });
-  process.env.AWS_ENDPOINT_URL_DYNAMODB = url;
-  return () => close().then(closeStore);
+  return close;
 }
 
 const nothingFailed = z.object({ batchItemFailures: z.tuple([]) });
@@ -102,7 +101,7 @@ async function lambda(
     },
     async close() {
       for (const each of Object.values(processes)) each.kill();
-      await closeStore();
+      closeStore();
     },
   };
 }

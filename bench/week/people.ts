@@ -86,7 +86,7 @@ async function* approved(scene: Scene, typed: string, name: string): Script<Mess
 }
 
 const endingOf = (message: Message) =>
-  /: (done|failed|expired)$/.exec(message.text)?.[1] ?? (buttonOf(message, 'Done') && 'asking a person');
+  /: (done|failed|expired)\b/.exec(message.text)?.[1] ?? (buttonOf(message, 'Done') && 'asking a person');
 
 export async function* changer(scene: Scene): Script {
   const { world, slack, count } = scene;
@@ -114,10 +114,13 @@ export async function* changer(scene: Scene): Script {
         .map(endingOf)
         .find(Boolean);
     const outcome = run && (yield* until(ending));
-    const isKept = outcome && (outcome !== 'expired' || wasTold());
+    const isKept = outcome && (outcome !== 'expired' || (yield* until(wasTold)));
     if (!run) count('Changes given up before an approval');
     else
-      count(isKept ? `Approved changes: ${outcome}` : `${BROKEN}: an approval was lost`, outcome !== 'done' && heard());
+      count(
+        isKept ? `Approved changes: ${outcome}` : `${BROKEN}: an approval was lost`,
+        outcome !== 'done' && [heard(), slack.modals],
+      );
     if (outcome === 'asking a person') await wasAcknowledged(slack.type(ASKER, scene.channel, `cancel ${name}`));
     yield* pause(25);
 

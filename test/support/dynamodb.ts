@@ -9,7 +9,7 @@ import { openDynamoDb } from '../../src/store/dynamodb.ts';
 const dynalite: (options: object) => Server = createRequire(import.meta.url)('dynalite');
 
 /** An in-process DynamoDB with the bot's table. Call it after the sandbox has set the environment. */
-export async function startDynamoDb(onEnd: (close: () => void) => void = onTestFinished) {
+export async function startDynalite(onEnd: (close: () => void) => void): Promise<Server> {
   const server = dynalite({ createTableMs: 0 });
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -32,5 +32,10 @@ export async function startDynamoDb(onEnd: (close: () => void) => void = onTestF
     }),
   );
   await waitUntilTableExists({ client, minDelay: 0.005, maxDelay: 0.1, maxWaitTime: 10 }, { TableName: 'dmsbot' });
+  return server;
+}
+
+export async function startDynamoDb(onEnd: (close: () => void) => void = onTestFinished) {
+  await startDynalite(onEnd);
   return openDynamoDb('dmsbot');
 }
