@@ -9,7 +9,7 @@ import type { Snapshot } from '../src/dms/snapshot.ts';
 import { accountKey, hasLoad, type Task } from '../src/dms/task.ts';
 import { plural, some } from '../src/dms/units.ts';
 import { type Dms, messageOf, type TaskList } from '../src/ports.ts';
-import { refuseToEraseOthersRows } from '../src/runs/proposals/other-writers.ts';
+import { refuseToEraseOthersRows, WouldErase } from '../src/runs/proposals/other-writers.ts';
 import { buttons, cannotSee, list, present, thread, type View, view } from '../src/view/view.ts';
 import { readCommand } from './command.ts';
 import { examineAll } from './examine.ts';
@@ -50,8 +50,7 @@ async function sharedTables(dms: Dms, snapshot: Snapshot): Promise<Pick<Diagnosi
     return { findings: [], unknown: [] };
   } catch (error) {
     const message = messageOf(error);
-    if (!(error instanceof Refusal) || !/also writes|running the other way/.test(message))
-      return { findings: [], unknown: [`Other writers of its tables: ${message}`] };
+    if (!(error instanceof WouldErase)) return { findings: [], unknown: [`Other writers of its tables: ${message}`] };
     const finding: Finding = {
       id: 'load-erases-shared-table',
       severity: 'critical',

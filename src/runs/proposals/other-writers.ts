@@ -10,6 +10,9 @@ import { some } from '../../dms/units.ts';
 import type { Dms } from '../../ports.ts';
 import { type Loads, loadsSomething, prepMode } from '../hazards.ts';
 
+/** The load would erase rows. Any other Refusal from here says only that this could not be told. */
+export class WouldErase extends Refusal {}
+
 interface Loader {
   snapshot: Snapshot;
   loads: Loads;
@@ -37,7 +40,7 @@ const writes = (snapshot: Snapshot) => !inForce(need(snapshot, 'settings'), 'Val
 function refuseIfReplayed({ snapshot }: Loader, running: Snapshot[]): void {
   const back = running.find((other) => areSwapped(snapshot, other));
   if (!back) return;
-  throw new Refusal(
+  throw new WouldErase(
     `${back.task.name} is running the other way, so loading ${snapshot.task.name} under ${prepMode(snapshot)} could erase the tables on both sides. Stop ${back.task.name} first, and do not resume it from before the load.`,
   );
 }
@@ -71,7 +74,7 @@ async function refuseIfShared(dms: Dms, loaders: Loader[], onTarget: Snapshot[])
     const contested = [...(written[near.length + index] ?? [])].filter(rivalOn);
     const rival = contested[0] && rivalOn(contested[0]);
     if (!rival) continue;
-    throw new Refusal(
+    throw new WouldErase(
       `${rival.task.name} also writes ${some(contested.filter((name) => rivalOn(name) === rival))} on ${targetOf(snapshot).name}, and loading under ${prepMode(snapshot)} would erase its rows. ` +
         `Set \`TargetTablePrepMode=DO_NOTHING\` on ${snapshot.task.name} and empty what is needed yourself, or narrow the mappings.`,
     );
