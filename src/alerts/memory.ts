@@ -41,6 +41,8 @@ const memorySchema = z.object({
   name: z.string(),
   serverless: z.boolean(),
   migrations: names,
+  /** The migrations that a change of its name or tags took it out of, and when. */
+  left: z.array(z.object({ migration: z.string(), at: time })).optional(),
   since: time,
 
   phase: z.string(),
@@ -149,6 +151,6 @@ export const withMemories =
       memories(store, tasks[0]?.account ?? {}).watched(arns),
     ]);
     return new Map(
-      [...known].map(([arn, history]) => [arn, { ...history, seal: seals.get(arn), watched: watched.get(arn) }]),
+      [...known].map(([arn, history]) => [arn, { ...history, ...seals.get(arn), watched: watched.get(arn) }]),
     );
   };

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import pLimit from 'p-limit';
 import { limitsFor } from '../dms/alert-policy.ts';
 import { type Migration, ownedBy } from '../dms/migration.ts';
-import type { Account } from '../dms/task.ts';
+import type { Account, Task } from '../dms/task.ts';
 import { DAY, HOUR, MINUTE } from '../dms/units.ts';
 import { messageOf, type TaskList } from '../ports.ts';
 import type { Sight, Watched } from './assess.ts';
@@ -31,7 +31,7 @@ function reachOf(migrations: Migration[]): Reach {
 /** Deleting one of these loses nothing. */
 const isSpent = ({ phase, sealed }: Memory) => sealed || phase === 'not started' || phase === 'load complete';
 
-/** A vanished task is kept until its alert is dismissed. One that has no alert holds up `ready` for this long. */
+/** A vanished task is kept until its alert is dismissed. One that has no alert, or has only left, holds up `ready` for this long. */
 const UNANNOUNCED_FOR = 7 * DAY;
 
 function isMissed(memory: Memory, migrations: Migration[], now: number): boolean {
@@ -39,6 +39,24 @@ function isMissed(memory: Memory, migrations: Migration[], now: number): boolean
     ({ name, alerts }) => memory.migrations.includes(name) && !limitsFor(alerts, memory.name).off.includes('vanished'),
   );
   return !isSpent(memory) && (hasAlert || now - (memory.goneAt ?? now) < UNANNOUNCED_FOR);
+}
+
+/**
+ * Notes whose task it is, and for a while whose it was: a migration that loses a task to a new name or tag must not
+ * get GO without it. One whose config no longer takes the old name has let it go.
+ */
+function ownerNoter(migrations: Migration[]) {
+  const owners = migrations.map((migration) => ({ ...migration, owns: ownedBy(migration) }));
+  return (memory: Memory, task: Task, now: number): Memory => {
+    const current = owners.filter(({ owns }) => owns(task)).map(({ name }) => name);
+    const former = owners
+      .filter(({ name, tags, owns }) => memory.migrations.includes(name) && owns({ ...task, name: memory.name, tags }))
+      .map(({ name }) => ({ migration: name, at: now }));
+    const left = [...(memory.left ?? []), ...(isSpent(memory) ? [] : former)].filter(
+      ({ migration, at }) => !current.includes(migration) && now - at < UNANNOUNCED_FOR,
+    );
+    return { ...memory, migrations: current, left: left.length > 0 ? left : undefined };
+  };
 }
 
 /** Writes only what has changed. The rest is forgotten only if the list of tasks `isWhole`. */
@@ -74,17 +92,17 @@ export async function watchAccount(
     shelf.all(),
   ]);
   const before = new Map(known.map((memory) => [memory.arn, memory]));
-  const owners = migrations.map((migration) => ({ name: migration.name, owns: ownedBy(migration) }));
+  const owners = migrations.map(ownedBy);
+  const withOwners = ownerNoter(migrations);
   // A deletion takes minutes and cannot be undone. What matters is what the task was doing before it.
   const existing = list.tasks?.filter(({ status }) => status !== 'deleting') ?? [];
-  const ours = existing.filter((task) => owners.some(({ owns }) => owns(task)));
+  const ours = existing.filter((task) => owners.some((owns) => owns(task)));
 
   const snapshots = await quickLook(dms, ours, before, reachOf(migrations), clock.now());
   const at = clock.now();
   const tasks = snapshots.map((snapshot): Watched => {
     const { task } = snapshot;
-    const memory = structuredClone(before.get(task.arn)) ?? firstSight(task, at);
-    memory.migrations = owners.filter(({ owns }) => owns(task)).map(({ name }) => name);
+    const memory = withOwners(structuredClone(before.get(task.arn)) ?? firstSight(task, at), task, at);
     noteState(memory, snapshot);
     noteSetUp(memory, snapshot);
     return { snapshot, memory };
@@ -101,6 +119,12 @@ export async function watchAccount(
         !listed.has(memory.arn) && isMissed(memory, migrations, at) && (!unseen || memory.goneAt !== undefined),
     )
     .map((memory) => ({ goneAt: at, ...memory }));
+  const strays = existing
+    .flatMap((task) => {
+      const memory = before.get(task.arn);
+      return memory && !owners.some((owns) => owns(task)) ? withOwners(memory, task, at) : [];
+    })
+    .filter(({ left }) => left);
   const sight: Sight = { at, tasks: list.tasks && tasks, gone, unseen };
 
   const reporters = migrations.map((migration) => ({ migration, report: reporter(watching, migration) }));
@@ -109,7 +133,7 @@ export async function watchAccount(
   await takeTurns(dms, store, tasks, at).catch((error) =>
     log('error', 'The reads in rotation failed', { error: messageOf(error) }),
   );
-  await remember(shelf, before, [...tasks.map(({ memory }) => memory), ...gone], !unseen);
+  await remember(shelf, before, [...tasks.map(({ memory }) => memory), ...gone, ...strays], !unseen);
 
   const waiting = await Promise.all(
     reporters.map(async ({ migration, report }) => {

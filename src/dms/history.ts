@@ -35,6 +35,8 @@ export interface History extends Trail {
   /** Approved Runs that have not ended. */
   runs: { id: string; title: string; conductsStops: boolean; exclusive?: boolean }[];
   seal?: Seal;
+  /** When a rollback last lifted its seal. */
+  unsealedAt?: number;
   /** Absent until a tick has seen the task. */
   watched?: Watched;
 }

@@ -55,7 +55,12 @@ function tasksCompared({ forward, validators, reverse, scope, freeze }: Evidence
     ...[...known.values()]
       .filter(({ arn }) => !listed.has(arn))
       .map((task) =>
-        fail({ task }, 'task-vanished', 'was here and is gone', 'If that was meant, dismiss its alert or waive G1.'),
+        fail(
+          { task },
+          'task-vanished',
+          'was here and is gone',
+          'It was deleted, renamed or untagged. If that was meant, waive G1 or dismiss its alert.',
+        ),
       ),
     ...planned
       .filter(isNew)

@@ -2,7 +2,7 @@ import { plannedStop } from '../dms/phase.ts';
 import { inForce } from '../dms/settings/values.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, unfinished } from '../dms/tables.ts';
-import { hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
+import { hasCdc, hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
 import { plural, some } from '../dms/units.ts';
 import { selectionOf } from './mappings-change.ts';
 import { type Action, CALLED_OFF, type Run, type RunTask } from './run.ts';
@@ -70,6 +70,12 @@ export function reloadRisk(snapshot: Snapshot, loads = tablesToLoad(snapshot)): 
       ? `The unfinished tables of ${snapshot.task.name} cannot be named (${snapshot.tables.missing ?? 'DMS lists none'}). Any there are`
       : `${plural(loads.length, 'unfinished table')} of ${snapshot.task.name} (${some(loads)})`;
   return `${which} will load from row 0 on resume. ${prepEffect(snapshot)}`;
+}
+
+/** A rollback resumes a forward task itself, unless the source may hold writes that came from the target. */
+export function replayRisk({ task, history }: Snapshot): string | undefined {
+  if (!hasCdc(task) || (history.value?.unsealedAt ?? 0) <= (task.startedAt ?? 0)) return undefined;
+  return `A rollback left ${task.name} stopped. A resume REPLAYS onto the target any writes that came back from it, which can duplicate or overwrite rows. Load its tables again instead, unless none came back.`;
 }
 
 /** Names one arrival at a planned stop. The same stop reached again has another key. */

@@ -60,6 +60,7 @@ test.for([
     'migrations: { a: { channel: "#orders", tasks: [] } }',
     /channel: expected a channel's id.*\n.*tasks: expected at least one/,
   ],
+  ["migrations: { a: { channel: C0123, tasks: [a], cutover: { markerTable: '*' } } }", /markerTable: .*narrow glob/],
   ['poll: often\nmigrations: { a: { channel: C0123, tasks: [a] } }', /poll: "often" is not a cron expression/],
 ])('serve does not start on %j', async ([text, message]) => {
   const { terminal } = await startWorld();

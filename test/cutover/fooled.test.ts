@@ -3,7 +3,7 @@ import { expect, test } from 'vitest';
 import { connectionTests } from '../../sandbox/aws/connections.ts';
 import { merged } from '../../sandbox/model/settings.ts';
 import { ASKER, buttonOf, wordsOf } from '../support/rig.ts';
-import { STOP, startCutover } from './rig.ts';
+import { restart, STOP, startCutover } from './rig.ts';
 
 function deny({ aws }, on) {
   aws.faults.push({ on, kind: 'deny' });
@@ -83,10 +83,6 @@ test('the drain is not fooled', async () => {
     rig.write(one, 5);
     return mend;
   };
-  const restart = () => {
-    world.act(one, (now) => one.halt('RECOVERABLE_ERROR', now));
-    world.act(one, (now) => one.run(now, false));
-  };
   const unreported = (name, value) => (name.startsWith('CDCChanges') ? undefined : value);
   // biome-ignore format: one way of being fooled to a line
   const faults = [
@@ -95,7 +91,7 @@ test('the drain is not fooled', async () => {
     ['the target is stalled', 'fail: G5 Lag, G11', () => stall('apply')],
     ['a job fires later', 'fail: G10', () => rig.write(two, 1, undefined, 350)],
     ['validation still has rows pending', 'fail: G6', () => patch(one.is.tables[0], { described: { ValidationPendingRecords: 3 } })],
-    ['a restart resets the counters', 'fail: G2', restart],
+    ['a restart resets the counters', 'fail: G2', () => restart(rig, one)],
   ];
   for (const [how, gates, spoil] of faults) {
     const mend = spoil();

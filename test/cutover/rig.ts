@@ -36,6 +36,12 @@ export function addMigration(world, { from = 'mysql', to = 'aurora', reverse = t
   return { forward, back, source, target };
 }
 
+/** As DMS does by itself after a recoverable error. */
+export function restart({ world }, task) {
+  world.act(task, (now) => task.halt('RECOVERABLE_ERROR', now));
+  world.act(task, (now) => task.run(now, false));
+}
+
 /**
  * A cutover is followed second by second, so its worker is never idle. Here a worker that sleeps stays asleep until
  * the test lets time pass, and people can act meanwhile.
@@ -74,10 +80,10 @@ function holdSleepers(sleepers) {
   };
 }
 
-export async function startCutover({ migration, runbooks, ...layout } = {}) {
+export async function startCutover({ migration, migrations, runbooks, ...layout } = {}) {
   const sleepers = new Set();
   runtimes.held = holdSleepers(sleepers);
-  const bot = await startBot({ runtime: 'held', migration, config: runbooks && { runbooks } });
+  const bot = await startBot({ runtime: 'held', migration, migrations, config: runbooks && { runbooks } });
   const { world, clock, slack } = bot;
   const tasks = addMigration(world, layout);
   bot.skip(35);

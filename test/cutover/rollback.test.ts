@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { unapplied } from '../../sandbox/model/writes.ts';
 import { ASKER, SECOND, wordsOf } from '../support/rig.ts';
-import { STOP, startCutover } from './rig.ts';
+import { restart, STOP, startCutover } from './rig.ts';
 
 const RESUME = 'resume-processing';
 
@@ -88,17 +88,22 @@ test('after the close, it drains the target back, and never resumes the forward 
   rig.world.act(rig.back, (now) => rig.back.stop(now));
   await rig.done('source open');
   expect(rig.words()).toMatch(/rolled back.*Not running: orders-1, orders-2/s);
+
+  const resume = await rig.type('resume orders-1');
+  expect(wordsOf(resume)).toContain('REPLAYS onto the target');
+  expect(wordsOf(await rig.click(resume, 'Approve', ASKER))).toContain('two people');
   expect(rig.writes()).not.toContain(RESUME);
 });
 
 test.each([
-  ['resume if the reverse task carried nothing', 0, 2],
-  ['stay stopped if a write came back after the preview', 1, 0],
-])('from the switch, the forward tasks %s', async (_what, rows, resumes) => {
+  ['resume if the reverse task carried nothing', 2, () => {}],
+  ['stay stopped if a write came back after the preview', 0, (rig) => rig.write(rig.back, 1)],
+  ['stay stopped if a restart may have set its counters back', 0, (rig) => [rig.skip(2), restart(rig, rig.back)]],
+])('from the switch, the forward tasks %s', async (_what, resumes, meanwhile) => {
   const rig = await startCutover();
   await rig.walkTo('traffic switched');
   expect(await rollBack(rig)).toContain('resume unless a write has come back');
-  rig.write(rig.back, rows);
+  meanwhile(rig);
   rig.skip(0.2);
   await rig.done('target frozen');
   await rig.done('skip the wait', SECOND);
@@ -107,6 +112,37 @@ test.each([
   await rig.done('source open');
   await rig.until('rolled back');
   expect(rig.writes().filter((write) => write === RESUME)).toHaveLength(resumes);
+
+  // Only the stop that the rollback left is one to warn of.
+  rig.patch(rig.forward[0], { status: 'stopped' });
+  expect(wordsOf(await rig.type('resume orders-1')).includes('REPLAYS')).toBe(resumes === 0);
+});
+
+test('the next cutover seals the tasks again, and has none of the G13 waivers of the one rolled back', async () => {
+  const rig = await startCutover({ migration: { cutover: { stableFor: '1s', lagFor: '1m' } } });
+  const handOver = async () => {
+    await rig.walkTo('triggers on');
+    const mend = rig.patch(rig.back.is.tables[1], { described: { TableState: 'Table error' } });
+    await rig.done('triggers on');
+    await rig.until('is not carrying back', { within: 60 });
+    return mend;
+  };
+  const mend = await handOver();
+  await rig.approved('cutover waive G13 nobody writes to it');
+  await rig.until('SAFE TO SWITCH');
+  mend();
+  await rollBack(rig);
+  await rig.done('target frozen');
+  await rig.done('skip the wait', SECOND);
+  await rig.done('absent or drained back', SECOND);
+  await rig.done('source ready');
+  await rig.done('source open');
+  await rig.until('rolled back');
+  rig.skip(4);
+
+  await handOver();
+  expect(rig.words()).toContain('NO-GO');
+  expect(wordsOf(await rig.type('ready'))).toContain('is sealed');
 });
 
 test('with no reverse task, going on takes a waiver; going back says what is lost, never by an older preview', async () => {

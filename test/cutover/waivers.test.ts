@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ASKER, SECOND, wordsOf } from '../support/rig.ts';
 import { startCutover } from './rig.ts';
@@ -70,6 +71,32 @@ test('a task that has vanished blocks at once, and after the ticks have missed i
     await rig.pass(minutes);
     expect(await ready(rig)).toMatch(/NO-GO.*orders-2 was here and is gone/s);
   }
+});
+
+test.each([
+  ['out of every migration', 'old-2'],
+  ['into another migration', 'billing-2'],
+])('a task renamed %s blocks until it is back', async (_where, name) => {
+  const rig = await startCutover({ migrations: { billing: { channel: 'C0BILLING', tasks: ['billing-*'] } } });
+  const readyAs = async (name) => {
+    rig.patch(rig.forward[1].is, { name });
+    await rig.pass(2);
+    return ready(rig);
+  };
+  await rig.tick();
+  expect(await readyAs(name)).toMatch(/NO-GO.*was here and is gone/s);
+  expect(await readyAs('orders-two')).not.toContain('NO-GO');
+  expect(await readyAs(name)).toContain('was here and is gone');
+});
+
+test('a task that the config lets go is not missed', async () => {
+  const rig = await startCutover({ migration: { tasks: ['orders-1', 'orders-2'] }, reverse: false });
+  await rig.tick();
+  const file = process.env.DMSBOT_CONFIG;
+  writeFileSync(file, readFileSync(file, 'utf8').replace(/ *- orders-2\n/, ''));
+  await rig.restart();
+  await rig.pass(1);
+  expect(await ready(rig)).toMatch(/^\S+ GO: .*1 task/s);
 });
 
 test('an account that is denied is not an empty one, and a name that fits nothing gets no GO', async () => {

@@ -84,7 +84,7 @@ test('a Serverless replication is diagnosed and checked, with what it lacks said
   expect((await json('check')).unknown.join()).toMatch(/assessment: .*Serverless/);
 });
 
-test('a snapshot gives the same answer offline, and holds no filter value', async () => {
+test('a snapshot gives the same answer offline, and holds no filter value or expression', async () => {
   const { world, aws, skip, json, terminal } = await startWorld();
   const filters = [{ 'column-name': 'id', 'filter-conditions': [{ 'filter-operator': 'eq', value: 'zq-secret' }] }];
   const task = world.addTask({
@@ -93,6 +93,15 @@ test('a snapshot gives the same answer offline, and holds no filter value', asyn
     source: world.rdsEndpoint('old', 'SOURCE', 'aurora-postgresql'),
   });
   task.is.mappings.rules[0].filters = filters;
+  task.is.mappings.rules.push({
+    'rule-type': 'transformation',
+    'rule-id': '2',
+    'rule-action': 'add-column',
+    'rule-target': 'column',
+    'object-locator': { 'schema-name': '%', 'table-name': '%' },
+    value: 'digest',
+    expression: "hash_sha256($email || 'zq-secret')",
+  });
   skip(25);
   const [live, { out }] = [await json('why'), await terminal('snapshot', 'orders-1')];
   expect(out).not.toContain('zq-secret');

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { type GateId, gateIds, type KnownTask, type Seal, type Waiver } from '../../dms/cutover.ts';
+import type { History } from '../../dms/history.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';
 import { fullName } from '../../dms/tables.ts';
 import { rowsCarried } from '../../gates/counters.ts';
@@ -45,7 +46,13 @@ export function cutoverBook(store: Store) {
   const seals = records(
     store,
     'seal',
-    z.object({ arn: z.string(), at: z.number(), run: z.string(), migration: z.string() }),
+    z.object({
+      arn: z.string(),
+      at: z.number(),
+      run: z.string(),
+      migration: z.string(),
+      liftedAt: z.number().optional(),
+    }),
   );
   const ledgers = records(store, 'cutover', ledger);
   const texts = blobs(store);
@@ -63,14 +70,18 @@ export function cutoverBook(store: Store) {
       });
     },
 
-    seals: async (): Promise<Map<string, Seal>> => new Map((await seals.list()).map(({ arn, ...seal }) => [arn, seal])),
-
-    async seal(arns: string[], seal: Seal): Promise<void> {
-      await Promise.all(arns.map((arn) => seals.update(arn, (existing) => existing ?? { arn, ...seal })));
+    async seals(): Promise<Map<string, Pick<History, 'seal' | 'unsealedAt'>>> {
+      const all = await seals.list();
+      return new Map(all.map(({ arn, liftedAt, ...seal }) => [arn, liftedAt ? { unsealedAt: liftedAt } : { seal }]));
     },
 
-    async unseal(arns: string[]): Promise<void> {
-      await Promise.all(arns.map((arn) => seals.update(arn, () => undefined)));
+    async seal(arns: string[], seal: Seal): Promise<void> {
+      await Promise.all(arns.map((arn) => seals.update(arn, (old) => (old && !old.liftedAt ? old : { arn, ...seal }))));
+    },
+
+    /** The record stays, so that a later resume can be warned of what it would replay. */
+    async unseal(arns: string[], liftedAt: number): Promise<void> {
+      await Promise.all(arns.map((arn) => seals.update(arn, (old) => old && { liftedAt, ...old })));
     },
 
     async pin(snapshot: Snapshot, direction: PinnedTask['direction']): Promise<PinnedTask> {

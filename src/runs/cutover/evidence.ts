@@ -58,11 +58,13 @@ function matchesNone(pattern: string, names: string[]): boolean {
 
 const windowOf = ({ lagFor }: CutoverConfig) => Math.max(lagFor, TREND_WINDOW) + 2 * FRESH_FOR;
 
-/** What the ticks know to be the migration's. A task that went after the last tick is not yet marked as gone. */
+/** What the ticks know to be, or to have been, the migration's. A task that went after the last tick is not yet marked as gone. */
 async function lastSeen({ store }: Edges, { migration, unknown }: Group) {
   const known = store && migration ? await memories(store, migration.account).all() : [];
   return known
-    .filter(({ migrations }) => migrations.includes(migration?.name ?? ''))
+    .filter(({ migrations, left = [] }) =>
+      [...migrations, ...left.map((each) => each.migration)].includes(migration?.name ?? ''),
+    )
     .filter(({ goneAt }) => goneAt !== undefined || unknown.length === 0)
     .map(({ arn, name }) => ({ arn, name }));
 }

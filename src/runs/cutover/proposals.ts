@@ -113,7 +113,7 @@ export async function proposeRollback(
   { migration, cutover, open }: { migration: string; cutover?: Run; open?: Run },
 ): Promise<Plan> {
   const seals = await book.seals();
-  const [seal]: Seal[] = present(evidence.forward.map(({ task }) => seals.get(task.arn)));
+  const [seal]: Seal[] = present(evidence.forward.map(({ task }) => seals.get(task.arn)?.seal));
   if (!seal && !cutover) throw new Refusal(`${migration} has no cutover to roll back, and no task is sealed.`);
   const span = cutover && downtime(cutover);
   return {

@@ -36,7 +36,7 @@ const stillAt: WholeStepKind<ActionOf<'still-at'>, Reach> = {
     const [cutover, seals] = await Promise.all([runBook(store).get(action.cutover), cutoverBook(store).seals()]);
     return reachOf(
       cutover,
-      pinnedArns(run, 'forward').some((arn) => seals.has(arn)),
+      pinnedArns(run, 'forward').some((arn) => seals.get(arn)?.seal),
     );
   },
   decide: ({ action }, reach) =>
@@ -70,7 +70,7 @@ const unseal: WholeStepKind<ActionOf<'unseal'>, { running: Task[]; stopped: Snap
     await book.amend(run.migration, (ledger) => {
       ledger.waivers = ledger.waivers.filter(({ gate }) => gate !== 'G13');
     });
-    await book.unseal(pinnedArns(run, 'forward'));
+    await book.unseal(pinnedArns(run, 'forward'), edges.clock.now());
     return { running, stopped };
   },
   decide(_look, { running, stopped }) {

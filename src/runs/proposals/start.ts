@@ -9,7 +9,7 @@ import { fullName, inState } from '../../dms/tables.ts';
 import { hasLoad, isAtRest, isRunning, neverRan } from '../../dms/task.ts';
 import { duration, some } from '../../dms/units.ts';
 import { present } from '../../view/view.ts';
-import { loadsSomething, plannedStopKey, prepEffect, reloadRisk, tablesToLoad } from '../hazards.ts';
+import { loadsSomething, plannedStopKey, prepEffect, reloadRisk, replayRisk, tablesToLoad } from '../hazards.ts';
 import { workAtStop } from '../planned-stops.ts';
 import type { Action } from '../run.ts';
 import { notNow, type Proposal, timeLeftFact } from './proposal.ts';
@@ -45,7 +45,7 @@ export function proposeResume(snapshot: Snapshot, migration: Migration): Proposa
     steps: [{ kind: 'resume' }],
     mayLoad,
     mayPass: plannedStopKey(task),
-    risks: loadsSomething(mayLoad) ? [reloadRisk(snapshot)] : [],
+    risks: present([replayRisk(snapshot), loadsSomething(mayLoad) && reloadRisk(snapshot)]),
     facts: present([
       ['Now', phaseInWords(task)],
       ['Start type', 'a resume (`resume-processing`). It goes on from where it stopped, and keeps finished tables'],
