@@ -5,7 +5,7 @@ import { inForce } from '../dms/settings/values.ts';
 import { sum } from '../dms/signals.ts';
 import { NOT_ASKED, type PartName, type Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState, type Table } from '../dms/tables.ts';
-import { isRunning, neverRan, type Task } from '../dms/task.ts';
+import { hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
 import { DAY, HOUR, MINUTE, SECOND } from '../dms/units.ts';
 import { endpointsSchema, isLoss, type Memory } from './memory.ts';
 
@@ -93,9 +93,11 @@ export function noteState(memory: Memory, snapshot: Snapshot): void {
   }
   memory.restarts = memory.restarts.filter((restart) => at - restart.at < DAY).slice(-MOST_NAMES);
 
-  // A fresh start loads every table again, so what was lost before it no longer counts.
-  if ((task.freshStartedAt ?? 0) > (memory.freshStartedAt ?? 0))
-    Object.assign(memory, { freshStartedAt: task.freshStartedAt, tables: undefined, log: undefined, loss: [] });
+  // Where a fresh start loads every table again, what was lost before it no longer counts.
+  if ((task.freshStartedAt ?? 0) > (memory.freshStartedAt ?? 0)) {
+    Object.assign(memory, { freshStartedAt: task.freshStartedAt, tables: undefined });
+    if (hasLoad(task)) Object.assign(memory, { log: undefined, loss: [] });
+  }
 
   memory.stop = stopOf(memory, snapshot);
   if (memory.phase !== phase(task)) memory.phaseSince = at;

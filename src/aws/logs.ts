@@ -2,9 +2,10 @@ import { type FilteredLogEvent, FilterLogEventsCommand } from '@aws-sdk/client-c
 import type { LogScan, LogTally } from '../dms/history.ts';
 import { readLine, tally } from '../dms/log-lines.ts';
 import { filterPattern } from '../dms/log-signatures.ts';
+import { loadedAfreshAt } from '../dms/loss.ts';
 import { once } from '../dms/once.ts';
 import { inForce, type Settings } from '../dms/settings/values.ts';
-import { resourceId, type Task } from '../dms/task.ts';
+import { hasLoad, resourceId, type Task } from '../dms/task.ts';
 import { HOUR, MINUTE } from '../dms/units.ts';
 import { ServiceError } from '../ports.ts';
 import type { Clients } from './clients.ts';
@@ -53,7 +54,9 @@ export const noTally = (since: number): LogTally => ({ since, cursor: since, fin
 
 /** The stored tally, unless the task has been loaded afresh since: then, as with none, from the load's start. */
 export function wholeLogFrom(task: Task, stored: LogTally | undefined, now: number): LogTally {
-  if (stored && stored.since >= (task.freshStartedAt ?? 0)) return stored;
+  if (stored && stored.since >= loadedAfreshAt(task)) return stored;
+  // What a CDC-only task lost in an earlier run is still lost.
+  if (!hasLoad(task) && task.startedAt && task.createdAt) return noTally(task.createdAt);
   return noTally(task.freshStartedAt ?? task.loadStartedAt ?? task.startedAt ?? now);
 }
 

@@ -30,6 +30,7 @@ function toTable(raw: TableStatistics): Table {
     name: raw.TableName ?? '',
     state: states[raw.TableState?.toLowerCase() ?? ''] ?? 'unknown',
     rows: raw.FullLoadRows ?? 0,
+    rejected: raw.FullLoadErrorRows || undefined,
     changes: (raw.Inserts ?? 0) + (raw.Updates ?? 0) + (raw.Deletes ?? 0) + (raw.Ddls ?? 0),
     ddls: raw.Ddls ?? 0,
     rewrites: (raw.Updates ?? 0) + (raw.Deletes ?? 0),

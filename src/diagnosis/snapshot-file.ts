@@ -99,6 +99,7 @@ const table = object(
     state: z.enum(['queued', 'loading', 'loaded', 'errored', 'cancelled', 'missing', 'unknown']),
   },
   {
+    rejected: number,
     ddls: number,
     rewrites: number,
     loadStartedAt: time,

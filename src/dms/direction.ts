@@ -2,7 +2,7 @@ import { sameDatabase } from './endpoint.ts';
 import { type Migration, matcher } from './migration.ts';
 import { inForce } from './settings/values.ts';
 import type { PartName, Snapshot } from './snapshot.ts';
-import { hasLoad } from './task.ts';
+import { hasLoad, neverRan } from './task.ts';
 
 export type Direction = 'forward' | 'reverse' | 'validation-only';
 
@@ -18,7 +18,7 @@ const only = ({ settings }: Snapshot) => Boolean(settings.value && inForce(setti
 
 /**
  * Tells the direction of each of one migration's tasks. Where the config is silent and two tasks have swapped
- * endpoints, the way that loads is forward; if both or neither do, the way that was created first.
+ * endpoints, the way that loads is forward; if both or neither do, the way that has run, and then the one created first.
  */
 export function directions(
   snapshots: Snapshot[],
@@ -28,7 +28,10 @@ export function directions(
   const bySeniority = snapshots
     .filter((snapshot) => !isNamed(snapshot.task.name) && !only(snapshot))
     .sort(
-      ({ task: a }, { task: b }) => Number(hasLoad(b)) - Number(hasLoad(a)) || (a.createdAt ?? 0) - (b.createdAt ?? 0),
+      ({ task: a }, { task: b }) =>
+        Number(hasLoad(b)) - Number(hasLoad(a)) ||
+        Number(neverRan(a)) - Number(neverRan(b)) ||
+        (a.createdAt ?? 0) - (b.createdAt ?? 0),
     );
   const forward: Snapshot[] = [];
   for (const snapshot of bySeniority) if (!forward.some((other) => areSwapped(other, snapshot))) forward.push(snapshot);

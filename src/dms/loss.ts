@@ -1,6 +1,9 @@
 import { type LogFinding, signatureById } from './log-signatures.ts';
 import { fullName, type Table } from './tables.ts';
-import type { Task } from './task.ts';
+import { hasLoad, type Task } from './task.ts';
+
+/** When every table last began to load, which repairs what was lost before. A CDC-only task's fresh start loads none. */
+export const loadedAfreshAt = (task: Task): number => (hasLoad(task) && task.freshStartedAt) || 0;
 
 /**
  * The silent loss that no reload has repaired, with only the tables that still need one.
@@ -19,7 +22,7 @@ export function unrepairedBy(findings: LogFinding[], began: (table: string) => n
 export const loadedFrom = (table: Table | undefined): number => (table?.state === 'loaded' && table.loadStartedAt) || 0;
 
 export function unrepaired(findings: LogFinding[], task: Task, tables: Table[] = []): LogFinding[] {
-  const sinceLoad = findings.filter(({ lastAt }) => lastAt >= (task.freshStartedAt ?? 0));
+  const sinceLoad = findings.filter(({ lastAt }) => lastAt >= loadedAfreshAt(task));
   const byName = new Map(tables.map((table) => [fullName(table), table]));
   return unrepairedBy(sinceLoad, (name) => loadedFrom(byName.get(name)));
 }

@@ -9,6 +9,8 @@ export interface Table extends TableName {
   state: TableState;
   /** Rows read so far. DMS gives no expected total, and counts rows that never committed. */
   rows: number;
+  /** Rows that failed to load. DMS counts them only for a DynamoDB target. */
+  rejected?: number;
   /** Inserts, updates, deletes and DDL statements captured. */
   changes: number;
   /** The DDL statements among them. */

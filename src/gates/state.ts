@@ -1,17 +1,21 @@
 import { type LogFinding, signatures } from '../dms/log-signatures.ts';
 import { phase, phaseInWords } from '../dms/phase.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
-import { inState } from '../dms/tables.ts';
+import { fullName, inState, type Table } from '../dms/tables.ts';
 import { hasCdc, hasLoad, isRunning } from '../dms/task.ts';
-import { duration, plural } from '../dms/units.ts';
-import { type Evidence, FIRM, fail, type Gate } from './gate.ts';
+import { duration, plural, some } from '../dms/units.ts';
+import { type Evidence, FIRM, fail, type Gate, marking } from './gate.ts';
+import { tablesKept } from './same-rows.ts';
 
-function isCarrying(snapshot: Snapshot) {
+function isCarrying(snapshot: Snapshot, kept: Table[]) {
   const { task, tables, history } = snapshot;
   if (history.value?.seal)
     return fail(snapshot, 'sealed', 'is sealed: it has been cut over', 'Only `cutover rollback` lifts a seal.', FIRM);
-  if (!hasCdc(task) && phase(task) === 'load complete')
-    return fail(snapshot, 'no-cdc', 'only loaded, and carries no changes', 'Waive G2 if its tables never change.');
+  if (!hasCdc(task) && phase(task) === 'load complete') {
+    const names = kept.map(fullName);
+    const problem = `only loaded ${some(names)}, and no task has carried their changes since`;
+    return names.length > 0 && fail(snapshot, 'no-cdc', problem, 'Waive G2 if they never change.', marking(names));
+  }
   if (!isRunning(task))
     return fail(snapshot, 'not-running', `is ${phaseInWords(task)}`, `Ask \`why ${task.name}\`.`, FIRM);
   const loading = inState(tables.value ?? [], 'queued', 'loading').length;
@@ -62,10 +66,12 @@ function loadedRows(snapshot: Snapshot) {
 export const state: Gate = {
   id: 'G2',
   name: 'State',
-  parts: ['tables', 'logs', 'history'],
-  check: (evidence) =>
-    evidence.forward.flatMap((snapshot) => [
-      isCarrying(snapshot) || isStable(snapshot, evidence),
+  parts: ['tables', 'logs', 'history', 'settings', 'endpoints', 'mappings'],
+  check(evidence) {
+    const kept = tablesKept(evidence);
+    return evidence.forward.flatMap((snapshot) => [
+      isCarrying(snapshot, kept(snapshot)) || isStable(snapshot, evidence),
       loadedRows(snapshot),
-    ]),
+    ]);
+  },
 };

@@ -13,6 +13,7 @@ export const tables: Gate = {
         const broken = inState(tables, 'errored', 'cancelled', 'missing').map(fullName);
         const unfinished = inState(tables, 'queued', 'loading').length;
         const odd = inState(tables, 'unknown').map(fullName);
+        const rejected = tables.filter(({ rejected }) => rejected);
         const unnamed = (load?.errored ?? 0) - broken.length;
         const reload = `Ask \`why ${name}\`, then \`reload ${name} errored\`.`;
         const look = `See \`tables ${name}\`.`;
@@ -27,6 +28,16 @@ export const tables: Gate = {
               reload,
               {
                 marks: { unnamed },
+              },
+            ),
+          rejected.length > 0 &&
+            fail(
+              snapshot,
+              'rows-rejected',
+              `failed to load some rows of ${some(rejected.map(fullName))}`,
+              `See \`logs ${name}\`; mend the cause and reload.`,
+              {
+                marks: Object.fromEntries(rejected.map((table) => [fullName(table), table.rejected ?? 0])),
               },
             ),
           unfinished > 0 &&

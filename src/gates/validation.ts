@@ -1,11 +1,12 @@
-import { sameDatabase } from '../dms/endpoint.ts';
 import { inForce } from '../dms/settings/values.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, type Table } from '../dms/tables.ts';
-import { hasCdc, isRunning } from '../dms/task.ts';
+import { hasCdc, isRunning, neverRan } from '../dms/task.ts';
 import { some } from '../dms/units.ts';
+import { present } from '../view/view.ts';
 import { markerTest } from './counters.ts';
 import { type Evidence, fail, type Gate, marking, unknown, withPart } from './gate.ts';
+import { type Routes, routesOf, share, speaksFor, tablesKept } from './same-rows.ts';
 
 const CANNOT_VALIDATE = ['mongodb', 'documentdb', 'dynamodb', 'kafka', 'kinesis', 'opensearch', 'neptune', 'redis'];
 const YOURSELF = 'Compare them yourself, then waive G6.';
@@ -43,19 +44,14 @@ function faultOf(validation: Table['validation']): [Fault, number] | undefined {
 /** One that has stopped, or that compared the tables only once, speaks for the past. */
 const isValidating = ({ task }: Snapshot) => isRunning(task) && hasCdc(task);
 
-const witnessOf = (snapshot: Snapshot) => ({
-  snapshot,
-  filters: JSON.stringify(snapshot.mappings.value?.rules.flatMap(({ filters }) => filters ?? [])),
-  states: new Map(snapshot.tables.value?.map((table) => [fullName(table), table.validation])),
-});
-type Witness = ReturnType<typeof witnessOf>;
+/** What a validation-only task says of a table. It no longer compares one that it has suspended. */
+const wordOf = (table: Table | undefined) => (table?.state === 'errored' ? undefined : table?.validation);
 
-/** Tasks that filter one table by range list it alike, so another task's word counts only for the same rows. */
-function speaksFor(other: Witness, { snapshot, filters }: Witness): boolean {
-  const [ours, theirs] = [snapshot.endpoints.value, other.snapshot.endpoints.value];
-  const isSamePair =
-    ours && theirs && sameDatabase(ours.source, theirs.source) && sameDatabase(ours.target, theirs.target);
-  return Boolean(isSamePair) && ['[]', filters].includes(other.filters);
+/** A difference on the target stands, whoever found it and though they have stopped, until the table is loaded again. */
+function differenceIn({ snapshot, tables }: Routes, route: string, { loadStartedAt = 0 }: Table) {
+  const { validation } = tables.get(route) ?? {};
+  const isOutdated = !isRunning(snapshot.task) && loadStartedAt > (snapshot.task.stoppedAt ?? Infinity);
+  return validation?.failed && !isOutdated ? [validation] : [];
 }
 
 const hidesLobs = (snapshot: Snapshot) =>
@@ -73,27 +69,32 @@ const hidesLobs = (snapshot: Snapshot) =>
     ];
   });
 
-function validated(snapshot: Snapshot, tables: Table[], validators: Witness[], { freeze, limits }: Evidence) {
+function validated(snapshot: Snapshot, tables: Table[], validators: Routes[], { freeze, limits }: Evidence) {
   const { settings, endpoints } = snapshot;
   const engine = [endpoints.value?.source.engine, endpoints.value?.target.engine].find((each = '') =>
     CANNOT_VALIDATE.includes(each),
   );
-  if (engine) {
+  if (engine && tables.length > 0) {
     const problem = `cannot be validated: DMS has no validation for ${engine}`;
     return [unknown(snapshot, 'validation-unsupported', problem, YOURSELF, marking(tables.map(fullName)))];
   }
 
   // Statistics keep their last validation state after validation is turned off.
-  const itself = witnessOf(snapshot);
+  const itself = routesOf(snapshot);
   const isOff = settings.value && !inForce(settings.value, 'EnableValidation');
-  const witnesses = [...(isOff ? [] : [itself]), ...validators.filter((other) => speaksFor(other, itself))];
+  const onTarget = validators.filter((other) => share('target', other, itself));
+  const witnesses = onTarget.filter((other) => isValidating(other.snapshot) && speaksFor(other, itself));
   const isMarker = markerTest(limits.markerTable);
   const found = tables
     .filter((table) => !isMarker(table))
-    .map(fullName)
-    .flatMap((name) => {
-      const states = witnesses.flatMap(({ states }) => states.get(name) ?? []);
-      return (states.length > 0 ? states : [undefined]).map((state) => ({ name, fault: faultOf(state) }));
+    .flatMap((table) => {
+      const route = itself.routeOf(table);
+      const states = present([!isOff && table.validation, ...witnesses.map(({ tables }) => wordOf(tables.get(route)))]);
+      const differences = onTarget.flatMap((other) => differenceIn(other, route, table));
+      return [...(states.length > 0 ? states : [undefined]), ...differences].map((state) => ({
+        name: fullName(table),
+        fault: faultOf(state),
+      }));
     });
 
   // Rows are always pending under load. Once the tasks are stopped, only a difference is news.
@@ -101,9 +102,10 @@ function validated(snapshot: Snapshot, tables: Table[], validators: Witness[], {
     freeze?.handover ? id === 'validation-mismatched' : freeze !== undefined || id !== 'validation-pending';
   return [
     ...Object.entries(faults).map(([id, [block, problem, action]]) => {
-      const marks = Object.fromEntries(
-        found.flatMap(({ name, fault }) => (fault?.[0] === id ? [[name, fault[1]]] : [])),
-      );
+      const sizes = new Map<string, number>();
+      for (const { name, fault } of found)
+        if (fault?.[0] === id) sizes.set(name, Math.max(fault[1], sizes.get(name) ?? 0));
+      const marks = Object.fromEntries(sizes);
       const names = Object.keys(marks);
       return names.length > 0 && counts(id) && block(snapshot, id, `${problem} ${some(names)}`, action, { marks });
     }),
@@ -116,17 +118,19 @@ export const validation: Gate = {
   name: 'Validation',
   parts: ['tables', 'settings', 'endpoints', 'mappings'],
   check(evidence) {
-    const validators = evidence.validators.filter(isValidating);
-    const witnesses = validators.map(witnessOf);
+    const validators = evidence.validators.map(routesOf);
+    const kept = tablesKept(evidence);
     return [
       ...evidence.forward.flatMap((snapshot) =>
-        withPart(snapshot, 'tables', (tables) => validated(snapshot, tables, witnesses, evidence)),
+        withPart(snapshot, 'tables', () => validated(snapshot, kept(snapshot), validators, evidence)),
       ),
-      ...validators.flatMap((snapshot) => withPart(snapshot, 'tables', () => hidesLobs(snapshot))),
+      ...evidence.validators
+        .filter(({ task }) => !neverRan(task))
+        .flatMap((snapshot) => withPart(snapshot, 'tables', () => (isValidating(snapshot) ? hidesLobs(snapshot) : []))),
     ];
   },
   notes: ({ validators }) =>
     validators.map(
-      (each) => !isValidating(each) && `${each.task.name} is not validating changes now, so it counts for no table.`,
+      (each) => !isValidating(each) && `${each.task.name} is not validating changes now, so it vouches for no table.`,
     ),
 };

@@ -54,6 +54,19 @@ test('a waived finding that gets worse fails the gate again', async () => {
   expect(await ready(rig)).toContain('blocked by G6, G7');
 });
 
+test("the ticks keep a CDC-only task's loss through a fresh start, as that loads nothing", async () => {
+  const rig = await startCutover({ reverse: false, spec: { type: 'cdc' } });
+  const [task] = rig.forward;
+  task.log(rig.clock.now(), 'TARGET_APPLY', 'W', 'ERROR: duplicate key value violates unique constraint "pk"');
+  rig.skip(11);
+  await rig.pass(1);
+  rig.world.act(task, (now) => task.halt('NORMAL', now));
+  rig.world.act(task, (now) => task.run(now, true));
+  await rig.pass(1);
+  rig.skip(31);
+  expect(await ready(rig)).toMatch(/blocked by G7\n.*orders-1 logged 1 /s);
+});
+
 test('a task that is not running cannot be waived, and a gate that passes needs no waiver', async () => {
   const rig = await startCutover();
   expect(wordsOf(await rig.type('cutover waive G3 just in case'))).toContain('nothing to waive');

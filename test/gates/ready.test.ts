@@ -24,6 +24,21 @@ const between = (start, end) => ({ 'filter-operator': 'between', 'start-value': 
 const validating = (more) => ({ ValidationSettings: { EnableValidation: true, ...more } });
 const onlyValidates = { type: 'cdc', settings: validating({ ValidationOnly: true }) };
 
+const CUT_LOB =
+  "Value of column 'body' in table 'orders_1.items' was truncated to 32768 bytes, actual length: 90000 bytes";
+const cdcOnly = (createdAt) => ({ type: 'cdc', described: { ReplicationTaskCreationDate: createdAt / 1000 } });
+const intoSchema = (TargetSchema, settings) => ({ ...settings, TargetMetadata: { TargetSchema } });
+const withMismatch = (schema) => tablesOf(schema).map((table) => ({ ...table, mismatches: 2 }));
+
+/** One task loads, and a CDC-only one takes over. */
+const loadThenCdc =
+  (cdc, minutesBetween = 1) =>
+  ({ add, pass }) => {
+    add({ type: 'full-load', state: 'loading', settings: {}, tables: tablesOf('orders_3') });
+    pass(minutesBetween);
+    add({ name: 'orders-3-cdc', type: 'cdc', tables: tablesOf('orders_3'), ...cdc });
+  };
+
 /** A healthy migration that has run for 40 minutes. `before` acts at the start, and `after` at the end. */
 async function migrationWith({ before, after, migration, layout }) {
   const rig = await startWorld({ migration });
@@ -32,6 +47,7 @@ async function migrationWith({ before, after, migration, layout }) {
   const [task] = forward;
   const tools = {
     ...rig,
+    forward,
     task,
     back,
     source,
@@ -71,6 +87,10 @@ const fooled = [
   ['G2', 'a running task retries a recoverable error', 'retrying', { after: ({ log }) => log('E', 'Stream component failed, recoverable error') }],
   ['G2', 'the load is complete and every table is empty', 'load-empty', { before: ({ add }) => add({ tables: [{ name: 'a', rows: 0 }] }) }],
   ['G2', 'a task only loaded', 'no-cdc', { before: ({ add }) => add({ type: 'full-load', state: 'loading' }) }],
+  ['G2', 'the CDC-only task leaves out a loaded table', 'no-cdc', { before: loadThenCdc({ tables: tablesOf('orders_3').slice(1) }) }],
+  ['G2', 'the CDC-only task writes to another schema', 'no-cdc', { before: loadThenCdc({ settings: intoSchema('trial', VALIDATING) }) }],
+  ['G2', 'the load ran under the CDC-only task', 'no-cdc', { before: loadThenCdc({}, 0) }],
+  ['G3', 'rows failed to load into a completed table', 'rows-rejected', { after: ({ table }) => Object.assign(table, { described: { FullLoadErrorRows: 12 } }) }],
   ['G3', 'a table is suspended while lag is perfect', 'tables-errored', { after: ({ table }) => Object.assign(table, { state: 'Table error' }) }],
   ['G3', 'the errored table is on the second page', 'tables-errored', { before: ({ add }) => add({ tables: Array.from({ length: 501 }, (_, index) => ({ name: `t${index}`, rows: 1, fails: index === 500 })) }) }],
   ['G3', 'a table has a state that nobody knows', 'tables-unclear', { after: ({ table }) => Object.assign(table, { described: { TableState: 'Table paused' } }) }],
@@ -98,7 +118,13 @@ const fooled = [
   ['G6', 'MongoDB cannot be validated', 'validation-unsupported', { layout: { from: 'mongodb', to: 'docdb' } }],
   ['G6', 'the validation-only task has stopped', 'validation-off', { before: ({ add, world }) => { add({ settings: {} }); const check = add({ name: 'orders-3-check', ...onlyValidates, tables: tablesOf('orders_3') }); world.sync(); check.next = { at: START + MINUTE, happen: (at) => check.halt('NORMAL', at) }; } }],
   ['G6', 'the validation-only task compares another target', 'validation-off', { before: ({ add, world }) => [add({ settings: {} }), add({ name: 'orders-3-check', ...onlyValidates, tables: tablesOf('orders_3'), target: world.endpoint('staging', 'TARGET', 'mysql') })] }],
-  ['G7', 'a LOB was cut long ago, and only the log says so', 'logged-lob-truncated', { before: ({ log }) => log('W', "Value of column 'body' in table 'orders_1.items' was truncated to 32768 bytes, actual length: 90000 bytes") }],
+  ['G6', 'the validation-only task compares another schema', 'validation-off', { before: ({ add }) => [add({ settings: {} }), add({ name: 'orders-3-check', type: 'cdc', settings: intoSchema('trial', onlyValidates.settings), tables: tablesOf('orders_3') })] }],
+  ['G6', 'the validation-only task has suspended a table', 'validation-off', { before: ({ add }) => [add({ settings: {} }), add({ name: 'orders-3-check', ...onlyValidates, tables: tablesOf('orders_3').map((table) => ({ ...table, described: { TableState: 'Table error' } })) })] }],
+  ['G6', 'a validation-only task found differences, and has stopped', 'validation-mismatched', { before: ({ add }) => add({ name: 'orders-check', ...onlyValidates, tables: withMismatch('orders_1') }), after: ({ world }) => world.act(world.tasks.at(-1), (now) => world.tasks.at(-1).halt('NORMAL', now)) }],
+  ['G6', 'a validation-only task finds differences from a replica of the source', 'validation-mismatched', { before: ({ add, world }) => add({ name: 'orders-check', ...onlyValidates, tables: withMismatch('orders_1'), source: world.endpoint('copy', 'SOURCE', 'mysql') }) }],
+  ['G6', 'nothing validates what fell between a load and its CDC-only task', 'validation-off', { before: loadThenCdc({ settings: {} }) }],
+  ['G7', 'a CDC-only task cut a LOB, and was started afresh with no load', 'logged-lob-truncated', { layout: { reverse: false, spec: cdcOnly(START) }, before: ({ log, pass, world, task }) => [log('W', CUT_LOB), pass(1), world.act(task, (now) => task.halt('NORMAL', now)), world.act(task, (now) => task.run(now, true))] }],
+  ['G7', 'a LOB was cut long ago, and only the log says so', 'logged-lob-truncated', { before: ({ log }) => log('W', CUT_LOB) }],
   ['G7', 'a foreign key rejected a row', 'logged-', { before: ({ log }) => log('W', 'ERROR: insert or update on table "items" violates foreign key constraint "fk"') }],
   ['G7', 'an update found no row', 'logged-', { before: ({ log }) => log('W', 'Some changes from the source database had no impact when applied to the target database. See awsdms_apply_exceptions table for details.') }],
   ['G7', 'failed inserts are ignored without a log line', 'errors-unlogged', { before: ({ add }) => add({ settings: { ...VALIDATING, ErrorBehavior: { ApplyErrorInsertPolicy: 'IGNORE_RECORD' } } }) }],
@@ -136,6 +162,12 @@ describe('it is not fooled', () => {
 const healthy = [
   ['it needs no set-up', {}],
   ['its tasks are Serverless', { layout: { spec: { serverless: true } } }],
+  ['its tasks are CDC-only, and were made days before they ran', { layout: { reverse: false, spec: cdcOnly(START - 3 * DAY) }, before: ({ task }) => Object.assign(task, { unloggedUntil: START }) }],
+  ['they are CDC-only, and an untried reverse task was made first', { layout: { spec: cdcOnly(START) }, before: ({ back, world }) => world.act(back, () => Object.assign(back, { status: 'ready' })) }],
+  ['one task loaded, and a CDC-only one carries on', { before: loadThenCdc() }],
+  ['its source has gone idle', { after: ({ forward, pass }) => [forward.map(({ is }) => Object.assign(is.rates, { changes: 0 })), pass(30)] }],
+  ['a table was reloaded after a validation-only task found differences', { before: ({ add, pass, world, task }) => { const check = add({ name: 'orders-check', ...onlyValidates, tables: withMismatch('orders_1').slice(1, 2) }); pass(1); world.act(check, (now) => check.halt('NORMAL', now)); pass(1); task.reload([task.is.tables[1]], false); } }],
+  ['a validation-only task finds differences in another target', { before: ({ add, world }) => add({ name: 'orders-check', ...onlyValidates, tables: withMismatch('orders_1'), target: world.endpoint('staging', 'TARGET', 'mysql') }) }],
   ['datapoints come three minutes late', { before: ({ world }) => Object.assign(world.quirks, { metricDelay: 3 * MINUTE }) }],
   ['a burst is older than the window', { after: ({ measure, pass }) => [measure('CDCLatencyTarget', () => 90), pass(1), measure('', (truth) => truth), pass(18)] }],
   ['a busy table has pending records', { after: ({ table }) => Object.assign(table, { described: { ValidationState: 'Pending records', ValidationPendingRecords: 70 } }) }],

@@ -1,0 +1,49 @@
+// When one task's word, or its work, counts for a table of another.
+import { sameDatabase } from '../dms/endpoint.ts';
+import type { Snapshot } from '../dms/snapshot.ts';
+import { fullName, type Table } from '../dms/tables.ts';
+import { hasCdc } from '../dms/task.ts';
+import { type Evidence, replicators } from './gate.ts';
+import { landing } from './way-back.ts';
+
+/** A task's tables, each known by where it is read and where it is written. */
+export function routesOf(snapshot: Snapshot) {
+  const lands = landing(snapshot);
+  const routeOf = (table: Table) => `${fullName(table)} ${fullName(lands(table))}`;
+  return {
+    snapshot,
+    routeOf,
+    filters: JSON.stringify(snapshot.mappings.value?.rules.flatMap(({ filters }) => filters ?? [])),
+    tables: new Map(snapshot.tables.value?.map((table) => [routeOf(table), table])),
+  };
+}
+export type Routes = ReturnType<typeof routesOf>;
+
+export function share(side: 'source' | 'target', a: Routes, b: Routes): boolean {
+  const [ours, theirs] = [a.snapshot.endpoints.value, b.snapshot.endpoints.value];
+  return Boolean(ours && theirs && sameDatabase(ours[side], theirs[side]));
+}
+
+/** Tasks that filter one table by range list it alike, so another task counts only if it has the same rows. */
+export const speaksFor = (other: Routes, ours: Routes): boolean =>
+  share('source', other, ours) && share('target', other, ours) && ['[]', ours.filters].includes(other.filters);
+
+/**
+ * Gives a task's tables, less those that it only loaded and a CDC task has taken over. That task must have begun after
+ * the load: it then validates every row, and so shows any change that fell between the two.
+ */
+export function tablesKept(evidence: Evidence): (snapshot: Snapshot) => Table[] {
+  const carriers = evidence.forward.every(({ task }) => hasCdc(task)) ? [] : replicators(evidence).map(routesOf);
+  return (snapshot) => {
+    const { task, tables } = snapshot;
+    if (hasCdc(task)) return tables.value ?? [];
+    const ours = routesOf(snapshot);
+    const loadedAt = task.loadFinishedAt ?? task.stoppedAt ?? Infinity;
+    const heirs = carriers.filter(
+      (other) => speaksFor(other, ours) && (other.snapshot.task.freshStartedAt ?? 0) >= loadedAt,
+    );
+    return [...ours.tables]
+      .filter(([route]) => !heirs.some(({ tables }) => tables.has(route)))
+      .map(([, table]) => table);
+  };
+}
