@@ -62,7 +62,10 @@ test("the ticks keep a CDC-only task's loss through a fresh start, as that loads
   await rig.pass(1);
   rig.world.act(task, (now) => task.halt('NORMAL', now));
   rig.world.act(task, (now) => task.run(now, true));
+  // A scan in the same tick would store the old tally again, whether or not the start had cleared it.
+  rig.aws.faults.push({ on: 'FilterLogEvents', kind: 'deny' });
   await rig.pass(1);
+  rig.aws.faults.pop();
   rig.skip(31);
   expect(await ready(rig)).toMatch(/blocked by G7\n.*orders-1 logged 1 /s);
 });
