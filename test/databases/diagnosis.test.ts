@@ -1,5 +1,5 @@
 // Runs every query that `sql` hands over, with the real clients, in a read-only session.
-import { afterAll, beforeAll, describe, expect, test } from 'vitest';
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { queriesFor } from '../../src/dms/sql/queries.ts';
 import { identifier } from '../../src/dms/sql/quote.ts';
 import { topicNames } from '../../src/dms/sql/topics.ts';
@@ -59,4 +59,12 @@ describe.for([
     for (const schemas of [['%'], [SCHEMA, 'else%']])
       expect(run('keys', schemas)).toMatch(/keyless[\s\S]*stranger|stranger[\s\S]*keyless/);
   });
+});
+
+test('the log query runs on a PostgreSQL standby, which has no WAL position of its own', async () => {
+  const standby = await startPostgres({ standby: true });
+  onTestFinished(() => standby.close());
+  standby.query("SELECT pg_create_physical_replication_slot('dms_slot', true);");
+  const endpoints = { source: { engine: 'postgres' }, target: { engine: 'postgres' } };
+  expect(standby.query(queriesFor('log', endpoints)({ schemas: ['app'] }))).toMatch(/dms_slot.*\d+ bytes/);
 });

@@ -25,7 +25,8 @@ async function start(launch) {
   };
 }
 
-export const startPostgres = () =>
+/** A standby has no primary, and stays in recovery. */
+export const startPostgres = ({ standby = false } = {}) =>
   start((folder) => {
     const bin = join('/usr/lib/postgresql', readdirSync('/usr/lib/postgresql').at(-1), 'bin');
     // PostgreSQL will not run as root.
@@ -33,6 +34,7 @@ export const startPostgres = () =>
     const as = { cwd: folder, ...(process.getuid() === 0 && { uid: id('-u'), gid: id('-g') }) };
     const data = join(folder, 'data');
     run(join(bin, 'initdb'), ['-D', data, '-U', 'postgres', '-A', 'trust', '-E', 'UTF8', '--no-sync'], as);
+    if (standby) run('touch', [join(data, 'standby.signal')], as);
     return {
       server: spawn(join(bin, 'postgres'), ['-D', data, '-k', folder, '-h', '', '-F', '-c', 'wal_level=logical'], {
         ...as,
