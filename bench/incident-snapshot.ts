@@ -1,5 +1,5 @@
 // The one converter from an incident report to a Snapshot. Its schema lets through only the engines, the class and `observed`.
-import { z } from 'zod';
+import * as z from 'zod';
 import { readEndpointSettings } from '../src/aws/endpoint-settings.ts';
 import { engineFamily } from '../src/dms/endpoint.ts';
 import { readLine, tally } from '../src/dms/log-lines.ts';

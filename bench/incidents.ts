@@ -1,6 +1,6 @@
 // `diagnose` on public incident reports, whose causes are model-labelled. Usage: tsx bench/incidents.ts [FILE]
 import { readFileSync } from 'node:fs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { diagnose } from '../src/diagnosis/diagnose.ts';
 import { reportSchema, toSnapshot } from './incident-snapshot.ts';
 

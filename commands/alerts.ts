@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { incidentBook, openAlerts, worstFirst } from '../src/alerts/incident.ts';
 import { silenceBook, silencedBy } from '../src/alerts/silences.ts';
 import { watchedAt } from '../src/alerts/tick.ts';

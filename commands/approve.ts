@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { needsSecondPerson } from '../src/runs/run.ts';
 import { confirmation } from '../src/runs/views.ts';
 import { view } from '../src/view/view.ts';

@@ -1,5 +1,5 @@
 import { stringify } from 'csv-stringify/sync';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readDuration } from '../src/dms/times.ts';
 import { count, MB, plural } from '../src/dms/units.ts';
 import type { Listing } from '../src/runs/book.ts';

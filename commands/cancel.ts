@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
 import { hasEnded, isUnderWay } from '../src/runs/run.ts';
 import { openRunsView, whatCancelLeaves } from '../src/runs/summaries.ts';

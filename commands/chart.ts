@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { chartOf } from '../src/alerts/charts.ts';
 import type { MetricName } from '../src/dms/metrics.ts';
 import { phase, phaseInWords } from '../src/dms/phase.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { fixButtons } from '../src/diagnosis/answer.ts';
 import { type Diagnosis, preflight, preflightParts } from '../src/diagnosis/diagnose.ts';
 import { bySeverity, type Finding } from '../src/diagnosis/finding.ts';

@@ -1,5 +1,5 @@
 import { parseArgs } from 'node:util';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Config, Migration } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import type { Runbook } from '../src/dms/runbook.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { gateIds } from '../src/dms/cutover.ts';
 import type { Migration } from '../src/dms/migration.ts';
 import { didYouMean, Refusal } from '../src/dms/refusal.ts';

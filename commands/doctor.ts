@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { latencyMetrics } from '../src/dms/metrics.ts';
 import { type Migration, ownedBy } from '../src/dms/migration.ts';
 import { accountKey } from '../src/dms/task.ts';

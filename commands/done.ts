@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { runToMove } from './access.ts';
 import { runReply } from './change.ts';
 import { channelCommand } from './command.ts';

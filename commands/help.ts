@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { didYouMean, Refusal } from '../src/dms/refusal.ts';
 import { list, note, text, type View, view } from '../src/view/view.ts';
 import { type Description, readCommand } from './command.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
 import { unseen } from '../src/dms/snapshot.ts';
 import { plural, some } from '../src/dms/units.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { bySeverity } from '../src/diagnosis/finding.ts';
 import { lintFile } from '../src/diagnosis/lint-file.ts';
 import { tallied } from '../src/diagnosis/views.ts';

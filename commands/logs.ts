@@ -1,5 +1,5 @@
 import parseDuration from 'parse-duration';
-import { z } from 'zod';
+import * as z from 'zod';
 import { when } from '../src/diagnosis/words.ts';
 import { type LogFinding, signatureById } from '../src/dms/log-signatures.ts';
 import { Refusal } from '../src/dms/refusal.ts';

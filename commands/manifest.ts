@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { slackManifest } from '../src/setup/manifest.ts';
 import { jsonReply, terminalCommand } from './command.ts';
 

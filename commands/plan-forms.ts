@@ -1,5 +1,5 @@
 // The forms behind a plan's buttons. Where a query needs a table, one form asks for that and the next for the result.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
 import { fullName } from '../src/dms/tables.ts';
 import { question, type Topic, USUAL_BUCKETS } from '../src/planner/questions.ts';

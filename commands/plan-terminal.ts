@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
 import { fullName } from '../src/dms/tables.ts';
 import { type Plan, planParts } from '../src/planner/plan.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
 
 import type { Snapshot } from '../src/dms/snapshot.ts';

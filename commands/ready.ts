@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Migration, matcher, ownedBy } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { readDuration } from '../src/dms/times.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { proposeReload } from '../src/runs/proposals/reload.ts';
 import { taskToChange } from './access.ts';
 import { previewChosen } from './change.ts';

@@ -1,5 +1,5 @@
 // The buttons on an incident's message.
-import { z } from 'zod';
+import * as z from 'zod';
 import { keyOf, kinds } from '../src/alerts/alert.ts';
 import { type Incident, incidentBook, isUrgent, openAlerts } from '../src/alerts/incident.ts';
 import { memories } from '../src/alerts/memory.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { proposeResume } from '../src/runs/proposals/start.ts';
 import { preview } from './change.ts';
 import { channelCommand } from './command.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { didYouMean, Refusal } from '../src/dms/refusal.ts';
 import { roleTemplate } from '../src/setup/policies.ts';
 import { jsonReply, terminalCommand } from './command.ts';

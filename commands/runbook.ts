@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Migration } from '../src/dms/migration.ts';
 import type { Runbook } from '../src/dms/runbook.ts';
 import { headroom } from '../src/gates/headroom.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { plural } from '../src/dms/units.ts';
 import { openRunsView } from '../src/runs/summaries.ts';
 import { buttons, view } from '../src/view/view.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { readMappings } from '../src/diagnosis/lint-file.ts';
 import { Refusal } from '../src/dms/refusal.ts';
 import { mayNameEndpoint, readAssignments, readEndpointAssignments } from '../src/dms/settings/assignments.ts';

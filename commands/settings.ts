@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { findSetting } from '../src/dms/settings/catalogue.ts';
 import { shortName } from '../src/dms/settings/setting.ts';
 import { differences, showValue } from '../src/dms/settings/values.ts';

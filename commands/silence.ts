@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { silenceBook } from '../src/alerts/silences.ts';
 import { matcher } from '../src/dms/migration.ts';
 import { Refusal } from '../src/dms/refusal.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { preflightParts } from '../src/diagnosis/diagnose.ts';
 import { toFile } from '../src/diagnosis/snapshot-file.ts';
 import { view } from '../src/view/view.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { includes, renamer } from '../src/dms/mappings.ts';
 import { didYouMean, Refusal } from '../src/dms/refusal.ts';
 import type { Side } from '../src/dms/settings/endpoint-catalogue.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Rated } from '../src/diagnosis/health.ts';
 import { dataAge, lagChart } from '../src/diagnosis/views.ts';
 import { isReplicating, phase, phaseInWords } from '../src/dms/phase.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../src/dms/refusal.ts';
 import { readDuration } from '../src/dms/times.ts';
 import { DAY, duration, MINUTE } from '../src/dms/units.ts';

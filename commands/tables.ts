@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { need } from '../src/dms/snapshot.ts';
 import { fullName, inState, type Table, type TableState } from '../src/dms/tables.ts';
 import { neverRan } from '../src/dms/task.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { endpointSetting } from '../src/dms/endpoint.ts';
 import { mappingsSchema } from '../src/dms/mappings.ts';
 import { Refusal } from '../src/dms/refusal.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { whyView } from '../src/diagnosis/answer.ts';
 import { diagnose, diagnosisParts } from '../src/diagnosis/diagnose.ts';
 import { MOST_SNAPSHOT_BYTES, readSnapshot } from '../src/diagnosis/snapshot-file.ts';

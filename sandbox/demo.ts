@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import type { IncomingMessage } from 'node:http';
-import { z } from 'zod';
+import * as z from 'zod';
 import { serve } from '../handlers/serve.ts';
 import { realSystem } from '../handlers/system.ts';
 import { fastClock, MINUTE } from './clocks.ts';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Store, Stored } from './ports.ts';
 
 /** Raise it, and add a migration to `open`, whenever a released record changes shape. */

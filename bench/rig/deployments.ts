@@ -1,5 +1,5 @@
 // The built bot in real processes, with the parts of AWS that stand around it.
-import { z } from 'zod';
+import * as z from 'zod';
 import { MINUTE, SECOND } from '../../sandbox/clocks.ts';
 import { type Fault, nextFault } from '../../sandbox/faults.ts';
 import type { Sandbox } from '../../sandbox/sandbox.ts';

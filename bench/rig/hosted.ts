@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { resolve } from 'node:path';
 import { build } from 'esbuild';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Clock } from '../../sandbox/clocks.ts';
 import { forLambda } from '../../scripts/bundling.ts';
 

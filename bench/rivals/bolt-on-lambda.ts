@@ -7,7 +7,7 @@ import {
 import { GetSecretValueCommand, SecretsManagerClient } from '@aws-sdk/client-secrets-manager';
 import { SendMessageCommand, SQSClient } from '@aws-sdk/client-sqs';
 import { App, AwsLambdaReceiver } from '@slack/bolt';
-import { z } from 'zod';
+import * as z from 'zod';
 
 const secret = z.object({ SLACK_BOT_TOKEN: z.string(), SLACK_SIGNING_SECRET: z.string() });
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { DmsFault, type Task } from '../model/task.ts';
 import type { World } from '../model/world.ts';
 import { epochSeconds, type Operation, operation } from './operation.ts';

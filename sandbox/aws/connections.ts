@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND } from '../clocks.ts';
 import type { Endpoint } from '../model/resources.ts';
 import { merged } from '../model/settings.ts';

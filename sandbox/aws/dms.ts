@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND } from '../clocks.ts';
 import type { Json } from '../model/settings.ts';
 import { DmsFault, type Task } from '../model/task.ts';

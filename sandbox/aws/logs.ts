@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { idOf } from '../model/resources.ts';
 import { DmsFault, type Task } from '../model/task.ts';
 import type { World } from '../model/world.ts';

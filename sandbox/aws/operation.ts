@@ -1,4 +1,4 @@
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { DmsFault } from '../model/task.ts';
 import type { World } from '../model/world.ts';
 

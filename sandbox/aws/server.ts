@@ -1,7 +1,7 @@
 import { createHash, randomUUID } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import { setTimeout } from 'node:timers/promises';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Clock } from '../clocks.ts';
 import { type Fault, forever, nextFault } from '../faults.ts';
 import { type HttpReply, loopback } from '../http.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Endpoint, Instance } from '../model/resources.ts';
 import type { Task } from '../model/task.ts';
 import { type Operation, operation } from './operation.ts';

@@ -1,5 +1,5 @@
 // How settings, tables and databases change a task's speeds, in rows a second.
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Endpoint, Table } from './resources.ts';
 import { setting } from './settings.ts';
 import type { Task } from './task.ts';

@@ -1,5 +1,5 @@
 // Slack's documented limits, and two found in the field, for the blocks that the bot uses. Anything else is invalid.
-import { z } from 'zod';
+import * as z from 'zod';
 
 const plainText = (most: number) => z.object({ type: z.literal('plain_text'), text: z.string().min(1).max(most) });
 const id = z.string().max(255);

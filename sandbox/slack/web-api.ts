@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import type { Clock } from '../clocks.ts';
 import { messageBlocks, modalView } from './block-kit.ts';
 import { BOT_USER, type Message, TEAM, type Workspace } from './workspace.ts';

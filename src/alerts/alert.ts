@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type AlertKind, alertKinds } from '../dms/alert-policy.ts';
 import { chartSchema } from './charts.ts';
 

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Series } from '../dms/metrics.ts';
 import { clockTime, DAY } from '../dms/units.ts';
 

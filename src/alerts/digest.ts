@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Migration } from '../dms/migration.ts';
 import { phase } from '../dms/phase.ts';
 import { lag } from '../dms/signals.ts';

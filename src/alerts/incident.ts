@@ -1,5 +1,5 @@
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Migration } from '../dms/migration.ts';
 import type { Store, Stored } from '../ports.ts';
 import { records } from '../records.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { History, Watched } from '../dms/history.ts';
 import { type LogFinding, signatureById } from '../dms/log-signatures.ts';
 import { type Account, accountKey, type Task } from '../dms/task.ts';

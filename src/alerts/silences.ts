@@ -1,5 +1,5 @@
 // Stage 3: which alerts may be heard.
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Migration, matcher } from '../dms/migration.ts';
 import { Refusal } from '../dms/refusal.ts';
 import type { Store } from '../ports.ts';

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Migration } from '../dms/migration.ts';
 import { type Account, accountKey } from '../dms/task.ts';
 import { MINUTE } from '../dms/units.ts';

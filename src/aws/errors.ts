@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { mask } from '../dms/mask.ts';
 import { ServiceError } from '../ports.ts';
 import { WRITE_TAG } from '../setup/permissions.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type AlertLimits, type AlertPolicy, alertKinds } from '../dms/alert-policy.ts';
 import { defaultLatencyLimits } from '../dms/thresholds.ts';
 import { HOUR, duration as inWords } from '../dms/units.ts';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isNode, LineCounter, type Node, parseDocument, visit } from 'yaml';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Config } from '../dms/migration.ts';
 import { Refusal } from '../dms/refusal.ts';
 import type { Snapshot } from '../dms/snapshot.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { defaultCutover } from '../dms/cutover.ts';
 import type { Migration } from '../dms/migration.ts';
 import { didYouMean } from '../dms/refusal.ts';

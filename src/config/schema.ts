@@ -1,6 +1,6 @@
 // The pieces that each section of the config is made of. Their messages say what was expected.
 import parseDuration from 'parse-duration';
-import { z } from 'zod';
+import * as z from 'zod';
 import { didYouMean } from '../dms/refusal.ts';
 
 export const shaped = (pattern: RegExp, expected: string) =>

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { phase } from '../dms/phase.ts';
 import { sum } from '../dms/signals.ts';
 import { slotsOf } from '../dms/sizing.ts';

@@ -1,5 +1,5 @@
 // A Snapshot as a file: for a diagnosis offline, or for a support case.
-import { z } from 'zod';
+import * as z from 'zod';
 import { signatures } from '../dms/log-signatures.ts';
 import { type Mappings, mappingsSchema } from '../dms/mappings.ts';
 import { allMetrics } from '../dms/metrics.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** Digests of the selection rules that Runs have seen, or set, since the task's start at `startedAt`. */
 export const ranWithSchema = z.object({ startedAt: z.number(), selections: z.array(z.string()) });

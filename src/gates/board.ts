@@ -1,5 +1,5 @@
 // The gates' results as people read them: small enough to store in a Run, and to fit a phone.
-import { z } from 'zod';
+import * as z from 'zod';
 import { gateIds } from '../dms/cutover.ts';
 import { count, some } from '../dms/units.ts';
 import { type Button, type Inline, list, type Maybe, type Part, present, text } from '../view/view.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Snapshot } from '../dms/snapshot.ts';
 
 const bound = z.union([z.string(), z.number()]).transform(String).optional();

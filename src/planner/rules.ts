@@ -1,5 +1,5 @@
 // Reading and writing the mapping rules that a plan touches.
-import { z } from 'zod';
+import * as z from 'zod';
 import { exactly, finder, type Mappings, MOST_MAPPINGS_BYTES, type Rule, tableOf } from '../dms/mappings.ts';
 import { Refusal } from '../dms/refusal.ts';
 import type { TableName } from '../dms/tables.ts';

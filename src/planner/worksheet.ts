@@ -1,5 +1,5 @@
 // From what a user has given, in Slack or in a terminal, to a plan or a split.
-import { z } from 'zod';
+import * as z from 'zod';
 import { Refusal } from '../dms/refusal.ts';
 import { nest } from '../dms/settings/values.ts';
 import type { Snapshot } from '../dms/snapshot.ts';

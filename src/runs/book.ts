@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { History } from '../dms/history.ts';
 import { Refusal } from '../dms/refusal.ts';
 import type { Task } from '../dms/task.ts';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { reading, sum } from '../dms/signals.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
 import { fullName, inState } from '../dms/tables.ts';

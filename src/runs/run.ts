@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { ranWithSchema } from '../dms/trail.ts';
 import { cutoverActions, cutoverSchema } from './cutover/record.ts';
 

@@ -1,5 +1,5 @@
 import { App, type BlockButtonAction, LogLevel, type RespondFn } from '@slack/bolt';
-import { z } from 'zod';
+import * as z from 'zod';
 import { type Answer, type Ask, type Clock, type Job, type Log, messageOf, ServiceError } from '../ports.ts';
 import { note, text, type View, view } from '../view/view.ts';
 import { inSomeForm, type SlackChat } from './chat.ts';

@@ -1,6 +1,6 @@
 import type { ModalView } from '@slack/types';
 import { ErrorCode, LogLevel, WebClient } from '@slack/web-api';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Secrets } from '../aws/secrets.ts';
 import { slackApiUrl } from '../config/environment.ts';
 import { SECOND } from '../dms/units.ts';

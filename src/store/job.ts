@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Job } from '../ports.ts';
 
 /** A job as it comes back from either queue. */

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND } from '../dms/units.ts';
 import { type Clock, type Job, type Log, messageOf, type Queue, type Store } from '../ports.ts';
 import { records } from '../records.ts';

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import Database from 'libsql';
-import { z } from 'zod';
+import * as z from 'zod';
 import type { Store } from '../ports.ts';
 
 const rows = z.array(z.object({ key: z.string(), body: z.string(), revision: z.string() }));

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { z } from 'zod';
+import * as z from 'zod';
 import { blobs, records } from '../../src/records.ts';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { startDynamoDb } from '../support/dynamodb.ts';

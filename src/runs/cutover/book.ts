@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { type GateId, gateIds, type KnownTask, type Seal, type Waiver } from '../../dms/cutover.ts';
 import type { History } from '../../dms/history.ts';
 import type { Snapshot } from '../../dms/snapshot.ts';

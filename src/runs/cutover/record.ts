@@ -1,5 +1,5 @@
 // What a cutover, a rehearsal or a rollback stores in its Run.
-import { z } from 'zod';
+import * as z from 'zod';
 import { gateIds } from '../../dms/cutover.ts';
 import { boardSchema } from '../../gates/board.ts';
 

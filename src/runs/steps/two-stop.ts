@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { isReplicating, phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
 import { lag, lagInWords, trend } from '../../dms/signals.ts';
 import type { PartName, Snapshot } from '../../dms/snapshot.ts';
