@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { isNode, LineCounter, type Node, parseDocument, visit } from 'yaml';
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import type { Config } from '../dms/migration.ts';
 import { Refusal } from '../dms/refusal.ts';
 import type { Snapshot } from '../dms/snapshot.ts';
@@ -97,7 +98,7 @@ export function parseConfig(text: string, file: string): Config {
     };
     const problems = error.issues.map((issue) => {
       const place = issue.code === 'unrecognized_keys' ? [...issue.path, ...issue.keys.slice(0, 1)] : issue.path;
-      return `  ${z.core.toDotPath(issue.path) || 'top level'}: ${issue.message}${lineOf(place)}`;
+      return `  ${toDotPath(issue.path) || 'top level'}: ${issue.message}${lineOf(place)}`;
     });
     throw new Refusal([`${file} needs mending:`, ...problems].join('\n'));
   }

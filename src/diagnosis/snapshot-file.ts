@@ -1,5 +1,6 @@
 // A Snapshot as a file: for a diagnosis offline, or for a support case.
 import * as z from 'zod';
+import { toDotPath } from 'zod/v4/core';
 import { signatures } from '../dms/log-signatures.ts';
 import { type Mappings, mappingsSchema } from '../dms/mappings.ts';
 import { allMetrics } from '../dms/metrics.ts';
@@ -163,7 +164,5 @@ export function readSnapshot(json: string, name = 'The snapshot'): Snapshot {
   const [issue] = error.issues;
   const inner = issue?.code === 'invalid_union' ? issue.errors[0]?.[0] : undefined;
   const [path, message] = [[...(issue?.path ?? []), ...(inner?.path ?? [])], (inner ?? issue)?.message];
-  throw new Refusal(
-    `${name} is not what \`dmsbot snapshot\` writes. At ${z.core.toDotPath(path) || 'the top'}: ${message}.`,
-  );
+  throw new Refusal(`${name} is not what \`dmsbot snapshot\` writes. At ${toDotPath(path) || 'the top'}: ${message}.`);
 }

@@ -73,6 +73,8 @@ test('a healthy fleet of forty, each on its own instance and source, reads at mo
   expect(await after(5, 1)).toEqual([]);
   const metrics = aws.calls.flatMap(({ input }) => input.MetricDataQueries ?? []);
   expect(metrics.length / 40 / 5).toBeLessThanOrEqual(1.5);
-  const groups = aws.calls.flatMap(({ input }) => input.logGroupName ?? []);
-  expect([groups.length, new Set(groups).size]).toEqual([40, 40]);
+  const groupsOf = (name) => aws.calls.flatMap(({ action, input }) => (action === name ? input.logGroupName : []));
+  const [scanned, listed] = ['logs:FilterLogEvents', 'logs:DescribeLogStreams'].map(groupsOf);
+  expect([scanned.length, new Set(scanned).size]).toEqual([40, 40]);
+  expect(listed).toEqual([...new Set(listed)]);
 });

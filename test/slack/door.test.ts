@@ -55,6 +55,8 @@ test('each bundle holds only what its function needs', () => {
     const marks = {
       bolt: 'slack_bolt_',
       zod: 'ZodError',
+      // They come with `import { z }` or `z.core`, and are a fifth of the tick.
+      "zod's translations": 'Entrada inv',
       dms: 'AmazonDMSv20160101',
       writes: 'dms:StopReplicationTask',
       sandbox: 'xoxb-sandbox',
