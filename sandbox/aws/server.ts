@@ -38,8 +38,6 @@ const reply = (body: unknown, status = 200): HttpReply => ({
   body: JSON.stringify(body),
 });
 
-export type Aws = Awaited<ReturnType<typeof startAws>>;
-
 /** Every AWS service that the bot uses, but DynamoDB, on one loopback port. */
 export async function startAws(clock: Clock) {
   const worlds = new Map<string, World>();

@@ -28,7 +28,6 @@ const rehearsal = z.object({
   /** A digest of each task's settings and mappings, by ARN. */
   setups: z.record(z.string(), z.string()),
 });
-export type Rehearsal = z.infer<typeof rehearsal>;
 
 const ledger = z.object({
   rehearsal: rehearsal.optional(),
