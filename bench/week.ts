@@ -1,8 +1,9 @@
 // A week of 40 tasks in which everything around the bot is unreliable. It exits with 1 if a promise is broken.
 import { randomUUID } from 'node:crypto';
+import { setTimeout } from 'node:timers/promises';
 import { parseArgs } from 'node:util';
 import { stringify } from 'yaml';
-import { jumpingClock, MINUTE } from '../sandbox/clocks.ts';
+import { jumpingClock, MINUTE, SECOND } from '../sandbox/clocks.ts';
 import type { Fault } from '../sandbox/faults.ts';
 import { startSandbox } from '../sandbox/sandbox.ts';
 import { MB } from '../src/dms/units.ts';
@@ -23,6 +24,8 @@ const MINUTES = Number(options.hours) * 60;
 /** Kills end here, so that one process lives long enough to show whether its memory grows. */
 const KILLS_UNTIL = MINUTES * (3 / 7);
 const MOST_GROWTH = 5 * MB;
+/** A timeout holds its request until it fires, in real time, and by then an hour of ticks has gone by here. */
+const LONGEST_TIMEOUT = 20 * SECOND;
 
 const casts = [
   { name: 'reads', size: 10, script: reader },
@@ -98,6 +101,7 @@ async function play(runtime: string, deploy: (typeof deployments)['lambda' | 'se
   });
 
   async function heap(): Promise<number> {
+    await setTimeout(LONGEST_TIMEOUT);
     const each = await Promise.all(Object.values(bot.processes).map((process) => process.usage(true)));
     return Math.max(...each.map(({ heap }) => heap));
   }
