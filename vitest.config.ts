@@ -1,7 +1,10 @@
+import { existsSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
 
 const shared = { testTimeout: 60_000, hookTimeout: 60_000 };
 const built = { ...shared, globalSetup: 'test/support/build.ts' };
+/** The store waits for the disk at each write, which is a sixth of the tests' time. */
+const inMemory = existsSync('/dev/shm') ? { TMPDIR: '/dev/shm' } : {};
 
 export default defineConfig({
   test: {
@@ -13,6 +16,7 @@ export default defineConfig({
           ...built,
           name: 'product',
           isolate: false,
+          env: inMemory,
           include: ['test/**/*.test.ts'],
           exclude: ['test/{corpus,browser,databases,deploy,installed}/**'],
         },

@@ -23,6 +23,6 @@ export function reportRatio(
   const ratio = ours / theirs;
   const verdict = ratio <= target ? 'met' : 'MISSED';
   console.log(
-    `${what}: ${ours.toFixed(0)} ms; ${rival}: ${theirs.toFixed(0)} ms; ${ratio.toFixed(2)}x (target ${target}x: ${verdict})`,
+    `${what}: ${ours.toFixed(0)} ms; ${rival}: ${theirs.toFixed(0)} ms; ${ratio.toFixed(3)}x (target ${target}x: ${verdict})`,
   );
 }

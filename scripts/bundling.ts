@@ -11,7 +11,13 @@ export const forNode: BuildOptions = {
 };
 
 /** CommonJS, because an ES bundle of Bolt crashes on load. */
-export const forLambda: BuildOptions = { ...forNode, format: 'cjs', outExtension: { '.js': '.cjs' } };
+export const forLambda: BuildOptions = {
+  ...forNode,
+  format: 'cjs',
+  outExtension: { '.js': '.cjs' },
+  // An `import()` would start Node's ES module loader.
+  supported: { 'dynamic-import': false },
+};
 
 /** Lambda gives credentials in the environment. The SDK loads its other sources on demand, so they need not be parsed. */
 export const forColdStart: BuildOptions = {
