@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Rated } from '../src/diagnosis/health.ts';
 import { dataAge, lagChart } from '../src/diagnosis/views.ts';
 import { isReplicating, phase, phaseInWords } from '../src/dms/phase.ts';
-import { lag, lagInWords, type Reading, trend } from '../src/dms/signals.ts';
+import { lag, lagInWords, type Reading, tableCount, trend } from '../src/dms/signals.ts';
 import { type Snapshot, unseen } from '../src/dms/snapshot.ts';
 import { isAtRest } from '../src/dms/task.ts';
 import { count, duration, plural, seconds } from '../src/dms/units.ts';
@@ -33,8 +33,8 @@ const brief = (reading: Reading | undefined) =>
 
 function progress({ task }: Snapshot): Maybe<string> {
   if (phase(task) !== 'loading' || !task.load) return undefined;
-  const { percent, loaded, loading, queued, errored } = task.load;
-  return `${bar(percent / 100, 8)} ${percent}% · ${count(loaded)} of ${plural(loaded + loading + queued + errored, 'table')}`;
+  const { percent, loaded } = task.load;
+  return `${bar(percent / 100, 8)} ${percent}% · ${count(loaded)} of ${plural(tableCount(task), 'table')}`;
 }
 
 function entry({ snapshot, tone }: Rated) {

@@ -1,8 +1,9 @@
 // What a tick reads for only a few tasks: those where something has moved, and then those that have waited longest.
 import type { MetricName } from '../dms/metrics.ts';
+import { tableCount } from '../dms/signals.ts';
 import type { PartName, Snapshot } from '../dms/snapshot.ts';
 import { fullName } from '../dms/tables.ts';
-import { isRunning, neverRan, type Task } from '../dms/task.ts';
+import { isRunning, neverRan } from '../dms/task.ts';
 import { HOUR, MINUTE, SECOND } from '../dms/units.ts';
 import type { CollectOptions, Dms, Store } from '../ports.ts';
 import { blobs, digest } from '../records.ts';
@@ -60,8 +61,6 @@ function hasMoved({ snapshot: { task }, memory }: Watched): boolean {
   const isNamedAnew = tablesInLog(memory).some((name) => !(name in tables.loadedFrom));
   return errored !== tables.erroredThen || isNamedAnew || (task.startedAt ?? 0) > (turns.tables ?? 0);
 }
-
-const tableCount = ({ load }: Task): number => (load ? load.loaded + load.loading + load.queued + load.errored : 0);
 
 const pagesOf = ({ snapshot: { task }, memory }: Watched) =>
   Math.ceil(Math.max(1, memory.tables?.count ?? 0, tableCount(task)) / TABLES_A_PAGE);

@@ -18,6 +18,16 @@ async function rollBack(rig) {
   return meaning;
 }
 
+/** Attests each step of a rollback from the switch, with no wait for the reverse task. */
+async function walkBack(rig) {
+  await rig.done('target frozen');
+  await rig.done('skip the wait', SECOND);
+  await rig.done('absent or drained back', SECOND);
+  await rig.done('source ready');
+  await rig.done('source open');
+  await rig.until('rolled back');
+}
+
 test('before the freeze, a rollback only ends the cutover', async () => {
   const rig = await startCutover();
   await rig.walkTo('go on');
@@ -105,12 +115,7 @@ test.each([
   expect(await rollBack(rig)).toContain('resume unless a write has come back');
   meanwhile(rig);
   rig.skip(0.2);
-  await rig.done('target frozen');
-  await rig.done('skip the wait', SECOND);
-  await rig.done('absent or drained back', SECOND);
-  await rig.done('source ready');
-  await rig.done('source open');
-  await rig.until('rolled back');
+  await walkBack(rig);
   expect(rig.writes().filter((write) => write === RESUME)).toHaveLength(resumes);
 
   // Only the stop that the rollback left is one to warn of.
@@ -132,12 +137,7 @@ test('the next cutover seals the tasks again, and has none of the G13 waivers of
   await rig.until('SAFE TO SWITCH');
   mend();
   await rollBack(rig);
-  await rig.done('target frozen');
-  await rig.done('skip the wait', SECOND);
-  await rig.done('absent or drained back', SECOND);
-  await rig.done('source ready');
-  await rig.done('source open');
-  await rig.until('rolled back');
+  await walkBack(rig);
   rig.skip(4);
 
   await handOver();
