@@ -7,7 +7,7 @@ import { randomness } from '../harness/causes/scenario.ts';
 import { jumpingClock, MINUTE, SECOND } from '../sandbox/clocks.ts';
 import { type Fault, nextFault } from '../sandbox/faults.ts';
 import { startSandbox } from '../sandbox/sandbox.ts';
-import { MB } from '../src/util/units.ts';
+import { DAY, MB } from '../src/util/units.ts';
 import { median } from './measure.ts';
 import { type Deployment, deployments, type StoreFault } from './rig/deployments.ts';
 import { loginsOf, SECRETS, startDatabases } from './week/databases.ts';
@@ -134,6 +134,7 @@ async function play(runtime: string, deploy: (typeof deployments)['lambda' | 'se
     await Promise.all([bot.tick().catch(() => count('Ticks that failed')), ...scripts.map((script) => script.next())]);
     await bot.idle();
     aws.calls.length = 0;
+    if (clock.now() % DAY < MINUTE) console.log(`${runtime}: day ${Math.ceil(minute / (DAY / MINUTE))} is done`);
     if (minute >= KILLS_UNTIL + (MINUTES / 7) * (heaps.length + 1)) heaps.push(await heap());
   }
   heaps.push(await heap());
