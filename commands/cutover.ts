@@ -10,7 +10,10 @@ import { gateOf, judge, stages } from '../src/cutover/gates/judge.ts';
 import { logs } from '../src/cutover/gates/logs.ts';
 import { scope } from '../src/cutover/gates/scope.ts';
 import { isRehearsal } from '../src/cutover/progress.ts';
-import { proposeCutover, proposeRollback, proposeWaiver, requireReadable } from '../src/cutover/proposals.ts';
+import { proposeCutover } from '../src/cutover/proposals/begin.ts';
+import { proposeRollback } from '../src/cutover/proposals/rollback.ts';
+import { requireReadable } from '../src/cutover/proposals/tasks.ts';
+import { proposeWaiver } from '../src/cutover/proposals/waiver.ts';
 import { runbookFor } from '../src/cutover/runbooks.ts';
 import { requireAllowed, writesNow } from '../src/cutover/states.ts';
 import { readGateInput } from '../src/cutover/steps/read-gates.ts';
@@ -136,7 +139,7 @@ async function rollback(context: ChannelContext, migration: Migration, words: st
   return post(
     context,
     migration,
-    await proposeRollback(context.store, evidence, standing, words.some(isByHand) ? undefined : migration),
+    await proposeRollback(context.store, evidence, standing, migration, words.some(isByHand)),
   );
 }
 

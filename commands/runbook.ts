@@ -4,7 +4,7 @@ import { toMarkdown } from '../src/cutover/export.ts';
 import { headroom } from '../src/cutover/gates/headroom.ts';
 import { scope } from '../src/cutover/gates/scope.ts';
 import { titleOf } from '../src/cutover/plan.ts';
-import { requireReadable } from '../src/cutover/proposals.ts';
+import { requireReadable } from '../src/cutover/proposals/tasks.ts';
 import { allRunbooks, runbookFor, runbookNamed } from '../src/cutover/runbooks.ts';
 import { channelCommand, type Reply, terminalCommand } from '../src/dispatch/command.ts';
 import { chooseMigration, findMigration } from '../src/dispatch/migrations.ts';

@@ -10,6 +10,7 @@ import { approval, hasEnded, isUnderWay, type Run, type RunEvent } from '../runs
 import { runStore } from '../runs/store.ts';
 import { byTone, health, isOffDuty, troubleInWords } from '../signals/health.ts';
 import { lag } from '../signals/lag.ts';
+import { ownStop } from '../signals/own-stop.ts';
 import { deadlineEvents, timeLeft } from '../signals/time-left.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 import { type TaskRecord, taskRecords } from '../tracking/task-record.ts';
@@ -155,10 +156,10 @@ interface Deadline {
 }
 
 function taskDeadlines(snapshot: Snapshot, record: TaskRecord | undefined, retention?: number): Maybe<Deadline>[] {
-  const { task, history, at } = snapshot;
+  const { task, at } = snapshot;
   if (isRunning(task) || neverRan(task) || isOffDuty(snapshot) || (!hasCdc(task) && phase(task) === 'load complete'))
     return [];
-  const { stop } = history.value ?? {};
+  const resumesAt = ownStop(snapshot)?.until;
   const { deadlines } = timeLeft(
     asStopped({ snapshot, record: { stop: record?.stop ?? { at: task.stoppedAt ?? at } } }, 0),
     retention,
@@ -169,7 +170,7 @@ function taskDeadlines(snapshot: Snapshot, record: TaskRecord | undefined, reten
       text: `${task.name} must be running, or ${deadlineEvents[code]}`,
     })),
     record?.autoResume?.dueAt && { at: record.autoResume.dueAt, text: `the bot tries to resume ${task.name}` },
-    stop?.until && stop.at === task.stoppedAt && { at: stop.until, text: `${task.name} resumes from its timed stop` },
+    resumesAt && { at: resumesAt, text: `${task.name} resumes from its timed stop` },
   ];
 }
 

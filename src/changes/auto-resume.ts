@@ -73,7 +73,7 @@ function proposeTry(
   if (task.serverless) throw new Refusal('The connections of a Serverless replication cannot be tested first.');
   if (!mayOfferResume(snapshot)) throw new Refusal('It is, or may be, a reverse task.');
   if (stop?.at === failedAt) throw new Refusal(`Someone approved "${stop.title}".`);
-  if (record?.setUp && baseline && isEdited(snapshot, baseline))
+  if (baseline && isEdited(snapshot, baseline))
     throw new Refusal('It was changed outside the bot, and nobody has accepted that.');
   // The log may name another cause, and is the only trace of a stop that began and ended between two ticks.
   if (!inForce(need(snapshot, 'settings'), 'EnableLogging'))

@@ -100,11 +100,13 @@ export function withRun(record: ChangeRecord, run: Run, subject: RunTask): Chang
   const settings = subject.change?.settings;
   const lapsed = settings && startedAt ? lapseChanges(settings, sentAt, startedAt) : [];
   const mapped = subject.change?.mappings;
+  const restartedAt = outcomeOf(run, 'restart', subject.arn)?.sent?.at;
   const sent = mapped && startedAt ? { ...mapped, startedAt } : undefined;
   return {
     ...record,
     seen: record.seen && record.seen.changedAt >= changedAt ? record.seen : { changedAt, at },
     stop: stop && stop.at >= (record.stop?.at ?? 0) ? stop : record.stop,
+    restartedAt: restartedAt ? Math.max(restartedAt, record.restartedAt ?? 0) : record.restartedAt,
     addsTablesAfter: sent?.addsTables ? Math.max(sent.startedAt, record.addsTablesAfter ?? 0) : record.addsTablesAfter,
     ranWith: ranWith(record.ranWith, subject.ranWith, sent && { ...sent, selections: [sent.selection] }),
     gaps: withGap(record.gaps, gapLeft(run, subject)),

@@ -1,5 +1,6 @@
 import { isRunning } from '../dms/task.ts';
 import { outcomeOf, type Run, stepOf } from '../runs/run.ts';
+import { ownStop } from '../signals/own-stop.ts';
 import type { Snapshot } from '../snapshot/snapshot.ts';
 
 /** When a timed stop ends for one of its tasks. Its time counts from when the task was seen to have stopped. */
@@ -11,8 +12,8 @@ export function endOfStop(run: Run, arn: string): number | undefined {
 }
 
 /** When a timed stop that is under way will resume the task, if one will. */
-export function resumesAt({ task, history }: Snapshot): number | undefined {
-  const { stop, runs = [] } = history.value ?? {};
-  const isPending = stop && stop.at === task.stoppedAt && runs.some(({ id }) => id === stop.run);
-  return isPending && !isRunning(task) ? stop.until : undefined;
+export function resumesAt(snapshot: Snapshot): number | undefined {
+  const stop = ownStop(snapshot);
+  const isPending = stop && snapshot.history.value?.runs.some(({ id }) => id === stop.run);
+  return isPending && !isRunning(snapshot.task) ? stop.until : undefined;
 }

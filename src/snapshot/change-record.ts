@@ -31,6 +31,8 @@ export const changeRecordSchema = z.object({
       failedAt: z.number().optional(),
     })
     .optional(),
+  /** When a Run last sent a restart. */
+  restartedAt: z.number().optional(),
   /** The mappings took in more tables while this was the task's `startedAt`. Statistics will not list them yet. */
   addsTablesAfter: z.number().optional(),
   ranWith: ranWithSchema.optional(),

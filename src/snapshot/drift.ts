@@ -6,8 +6,6 @@ export const driftLineSchema = z.object({ name: z.string(), from: z.string(), to
 export const driftSchema = z.object({
   /** When a tick last found it changed. */
   at: z.number(),
-  /** When a tick first found it. */
-  since: z.number().optional(),
   /** Counts the times that there was more. */
   edits: z.number(),
   changes: z.array(driftLineSchema),

@@ -70,6 +70,7 @@ export interface Watched {
   role?: Role;
   drift?: Drift;
   restartedOutside?: Gap;
+  reloadedOutsideAt?: number;
   movedOutside?: Gap;
   /** The first few tables that have run under other mappings or endpoints since their load, and the start that added the last. */
   outdated?: { tables: string[]; at: number };

@@ -6,7 +6,7 @@ import { phase } from '../dms/phase.ts';
 import { inForce } from '../dms/settings/values.ts';
 import { showsStartPoint, startPointInWords } from '../dms/start-point.ts';
 import { fullName, inState, type Table } from '../dms/tables.ts';
-import { hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
+import { hasCdc, hasLoad, isRunning, neverRan, type Task } from '../dms/task.ts';
 import { tableFault } from '../signals/broken-tables.ts';
 import { oldestLoad } from '../signals/gaps.ts';
 import { isInDoubt, loadedFrom } from '../signals/loss.ts';
@@ -130,6 +130,19 @@ function noteStartPoint(record: TaskRecord, { task, history, at }: Snapshot): vo
   record.restartedOutside = { id: 'restarted-from', at: since, detail: point ?? startPointInWords(since) };
 }
 
+/** Serverless can take most of this to provision a restart. */
+const RESTARTS_WITHIN = HOUR;
+
+/** A task that only loads is left out, as many are restarted on a schedule. */
+function noteReload(record: TaskRecord, { task, history }: Snapshot): void {
+  const [before = Infinity, now = 0] = [record.freshStartedAt, task.freshStartedAt];
+  if (!history.value || !hasLoad(task) || !hasCdc(task) || now <= before) return;
+  const { restartedAt: sentAt = 0 } = history.value;
+  const isOwn = sentAt > before && now - sentAt < RESTARTS_WITHIN;
+  const isFromPoint = (record.restartedOutside?.at ?? 0) > (task.loadStartedAt ?? 0);
+  if (!isOwn && !isFromPoint) record.reloadedOutsideAt = now;
+}
+
 export function noteState(record: TaskRecord, snapshot: Snapshot): void {
   const { task, history, at } = snapshot;
   record.goneAt = undefined;
@@ -141,6 +154,7 @@ export function noteState(record: TaskRecord, snapshot: Snapshot): void {
   if (task.status === 'stopping') record.stoppingRun = task.startedAt ?? at;
   if (isStale(snapshot, record)) return;
   noteStartPoint(record, snapshot);
+  noteReload(record, snapshot);
 
   // It is not confirmed that DMS moves StartDate when it recovers a task by itself, so the status counts too.
   const isNewStart = record.startedAt !== undefined && task.startedAt !== record.startedAt;

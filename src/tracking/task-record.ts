@@ -89,6 +89,8 @@ const taskRecordSchema = z.object({
   startPoint: z.string().optional(),
   /** The last time that it was restarted away from its checkpoint, outside the bot. */
   restartedOutside: gapSchema.optional(),
+  /** The last time that it was restarted to load every table again, outside the bot. */
+  reloadedOutsideAt: time.optional(),
   /** The last time that it was moved to another instance, outside the bot. */
   movedOutside: gapSchema.optional(),
   outdated: z.object({ tables: names, at: time }).optional(),
@@ -182,6 +184,7 @@ export function watchedOf(record: TaskRecord): Watched {
     'phaseSince',
     'restarts',
     'restartedOutside',
+    'reloadedOutsideAt',
     'movedOutside',
     'outdated',
     'logRetention',

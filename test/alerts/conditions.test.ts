@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { openSqlite } from '../../src/store/sqlite.ts';
 import { sealStore } from '../../src/tracking/seals.ts';
+import { withOperators } from '../runs/managed.ts';
 import { buttonsOf, wordsOf } from '../support/rig.ts';
 import { like, watching } from './timeline.ts';
 
@@ -101,6 +102,21 @@ test.for([false, true])(
     expect(await after(1)).toEqual(['⇧ ✅ orders-1 has reloaded what was lost']);
   },
 );
+
+test('a restart ends the alert about a loss when its load is over, and not when it begins', async () => {
+  const { task, after, type, halt, approve, clock, rates } = withOperators(await watching([one]));
+  await after(20);
+  task.log(clock.now(), 'SOURCE_CAPTURE', 'W', TRUNCATED);
+  await after(1);
+  halt(task);
+  const { load } = task.is.rates;
+  rates({ load: 1 });
+  await approve(await type('restart orders-1'));
+  expect((await after(3, 1)).join()).not.toMatch(/reloaded what was lost/);
+  expect(task.stage).toBe('load');
+  rates({ load });
+  expect(await after(60, 10)).toContainEqual(like(/has reloaded what was lost/));
+});
 
 test('a dismissal covers what was shown, and new loss brings the incident back', async () => {
   const { task, after, click, slack, clock } = await watching([one]);

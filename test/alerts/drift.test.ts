@@ -95,6 +95,26 @@ test.for([
   expect(labels(message)).not.toContain('Undo');
 });
 
+test.for([
+  ['full-load-and-cdc', [like(/🔴 orders-1 was changed outside the bot/)]],
+  ['full-load', []],
+])('a restart from the console of a %s task, between two ticks', async ([type, expected]) => {
+  const rig = await watching([{ name: 'orders-1', type, tables, state: 'ready' }]);
+  const act = (action) => {
+    rig.world.act(rig.task, action);
+    rig.skip(0.4);
+  };
+  const drifts = async () => (await rig.after(2, 1)).filter((text) => text.includes('changed outside'));
+  act((now) => rig.task.start('start-replication', now));
+  expect(await drifts()).toEqual([]);
+  if (!rig.task.isAtRest) act((now) => rig.task.stop(now));
+  act((now) => rig.task.start('reload-target', now));
+  expect(await drifts()).toEqual(expected);
+  expect(rig.slack.messages.some((each) => wordsOf(each).includes('loads every table again'))).toBe(
+    type !== 'full-load',
+  );
+});
+
 test('a task that leaves the migration is reported, and holds up `ready` until that is dismissed', async () => {
   const rig = await watching([{ name: 'orders-1' }, { name: 'orders-2' }]);
   rig.task.is.name = 'old-orders';

@@ -24,6 +24,53 @@ test('a timed stop does not resume into an edit that was made meanwhile, and pag
   expect(rig.pagers.open().map(({ summary }) => summary)).toContainEqual(expect.stringContaining('has been stopped'));
 });
 
+test.for([
+  ['before it goes out', 32],
+  ['that has gone out', 45],
+])('after a resume that failed, `stop` calls off the page %s', async ([, minutes]) => {
+  const rig = await start();
+  await rig.click(await rig.type('stop orders-1 for 30m'), 'Approve');
+  await rig.after(2, 1);
+  modify(rig, CUTS_LOBS);
+  await rig.after(28);
+  await rig.after(minutes - 30, 2);
+  const paged = () => rig.pagers.open().filter(({ summary }) => summary.includes('has been stopped')).length;
+  expect(paged()).toBe(Number(minutes > 40));
+  await rig.click(await rig.type('stop orders-1'), 'Approve', ASKER);
+  await rig.after(30, 5);
+  expect([paged(), rig.task.status]).toEqual([0, 'stopped']);
+  expect(wordsOf(await rig.type('stop orders-1'))).toContain('nothing to stop');
+});
+
+test('an edit that no tick has found yet is a risk of a resume', async () => {
+  const rig = await start();
+  await rig.click(await rig.type('stop orders-1'), 'Approve');
+  await rig.after(5, 1);
+  modify(rig, CUTS_LOBS);
+  rig.skip(0.3);
+  const preview = await rig.type('resume orders-1');
+  expect(wordsOf(preview)).toContain('LobMaxSize from 32 KB to 1 KB');
+  await rig.click(preview, 'Approve', ASKER);
+  expect(rig.writes()).not.toContain('resume-processing');
+  // The tick that finds it meanwhile does not undo the approval.
+  await rig.after(1);
+  await rig.click(preview, 'Approve');
+  expect(rig.task.status).toBe('running');
+});
+
+test("the bot's own risky change is no outside edit, though no tick has seen it", async () => {
+  const rig = await start();
+  await rig.click(await rig.type('set orders-1 LobMaxSize=1'), 'Approve');
+  expect(rig.task.is.settings.TargetMetadata.LobMaxSize).toBe(1);
+  expect(wordsOf(await rig.type('stop orders-1 for 30m'))).toMatch(/^(?!.*nobody has accepted).*Resumes by itself/s);
+});
+
+test('with drift off, an edit is no risk', async () => {
+  const rig = await watching([{ name: 'orders-1' }], { migration: { alerts: { off: ['drift'] } } });
+  edit(rig, CUTS_LOBS);
+  expect(wordsOf(await rig.type('stop orders-1 for 30m'))).toMatch(/^(?!.*nobody has accepted).*Resumes by itself/s);
+});
+
 test('a resume names the edit as a risk, and its approval covers no later edit', async () => {
   const rig = await start();
   edit(rig, CUTS_LOBS);

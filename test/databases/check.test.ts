@@ -202,13 +202,19 @@ describe.each(engines)('%s', (engine) => {
       onTestFinished(() =>
         servers.source.query(`SET GLOBAL binlog_row_image = 'FULL', GLOBAL binlog_expire_logs_seconds = 0`),
       );
-      const { json, type, skip } = await bot();
+      const { json, type, skip, tick, world, task, slack } = await bot();
       skip(10);
       expect(ofDatabases(await json('check')).map(({ id }) => id)).toEqual([
         'source-prerequisite-missing',
         'source-log-retention-short',
       ]);
       expect(JSON.stringify(await type('stop orders-1'))).toMatch(/stay stopped for (2h|1h 5\dm)/);
+
+      await tick();
+      world.act(task, (now) => task.halt('NORMAL', now));
+      skip(65);
+      await tick();
+      expect(slack.messages.map(wordsOf).join()).toMatch(/5\dm[^.]*logs expire/);
     },
   );
 

@@ -3,10 +3,11 @@
 import { sum } from 'es-toolkit';
 import { isByWording } from '../../dms/log-lines.ts';
 import { OTHER_TABLES, signatureById } from '../../dms/log-signatures.ts';
-import { lossTrouble } from '../../signals/loss.ts';
+import { loadedAfreshAt, lossTrouble } from '../../signals/loss.ts';
 import { stillLost } from '../../tracking/task-record.ts';
 import { count, plural, some } from '../../util/units.ts';
 import { present } from '../../view/view.ts';
+import { isActive } from '../alert.ts';
 import type { Condition } from './condition.ts';
 
 const lossOf = (id: string) => signatureById(id)?.loss;
@@ -44,14 +45,18 @@ export const suspendedTables: Condition = {
 
 export const lossInLog: Condition = {
   kind: 'logged-loss',
-  check({ record }) {
+  check({ snapshot: { task }, record }, last) {
     // Table statistics speak for the other two kinds, and know when they have ended.
     const lost = stillLost(record).filter(
       ({ id }) => lossOf(id) !== 'suspended table' && lossOf(id) !== 'validation failure',
     );
     const [first] = lost;
     const trouble = lossTrouble(lost);
-    if (!first || !trouble) return 'clear';
+    const isLoadingAfresh = loadedAfreshAt(task) > (task.loadFinishedAt ?? 0) && task.load?.percent !== 100;
+    if (!first || !trouble)
+      return last && isActive(last) && isLoadingAfresh
+        ? { level: last.level, says: 'has begun to load again what was lost', easing: true, extent: 0 }
+        : 'clear';
     const described = lost.map(({ id, count: lines, sample, tables = [] }) => {
       const where = tables.length > 0 ? ` in ${some(tables, 3)}` : '';
       return `${signatureById(id)?.meaning}: ${plural(lines, 'log line')}${where}.${isByWording(id) ? ` It says: ${sample}` : ''}`;

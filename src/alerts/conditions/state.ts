@@ -2,6 +2,7 @@ import { mayOfferResume } from '../../diagnosis/fixes.ts';
 import { isReloading, type Phase, phase, phaseInWords, plannedStop, whyStopped } from '../../dms/phase.ts';
 import { hasCdc, isRunning } from '../../dms/task.ts';
 import { RESTART_LOOP } from '../../signals/limits.ts';
+import { owedSince, ownStop } from '../../signals/own-stop.ts';
 import { recentRestarts, restartLoop } from '../../signals/restarts.ts';
 import { stall, standstill } from '../../signals/stall.ts';
 import { timeLeftInWords } from '../../signals/time-left.ts';
@@ -91,19 +92,13 @@ export const failed: Condition = {
   },
 };
 
-/** When the bot was to have resumed the task that it stopped, or found that it could not. */
-function owedSince({ task, history }: Snapshot): number | undefined {
-  const { stop } = history.value ?? {};
-  return stop && stop.at === task.stoppedAt ? (stop.failedAt ?? stop.until) : undefined;
-}
-
 /** When a stop that was meant to happen becomes a forgotten one. Undefined for a stop from outside. */
 function dueBack({ snapshot, limits }: ConditionInput, stoppedAt: number): number | undefined {
   const { task, history } = snapshot;
-  const { stop, runs = [] } = history.value ?? {};
+  const { runs = [] } = history.value ?? {};
   const owed = owedSince(snapshot);
   if (owed) return owed + DMS_RESTARTS_WITHIN;
-  if (stop && stop.at === task.stoppedAt) return stoppedAt + limits.forgottenStop;
+  if (ownStop(snapshot)) return stoppedAt + limits.forgottenStop;
   if (runs.some(({ onlyLocks }) => !onlyLocks) || plannedStop(task) || task.stopCode?.startsWith('STOPPED_A'))
     return stoppedAt + limits.forgottenStop;
   return /^(RECONFIGURATION_RESTART|RECYCLE_TASK)$/.test(task.stopCode ?? '')
@@ -144,8 +139,9 @@ export const stopped: Condition = {
       ]);
       return { level: 'warning', says: 'was stopped from outside the bot', from, evidence: from, lines, fix };
     }
-    // A Run that takes up a task does not undo the stop that was told already.
-    if (at < due) return isActive(last) && last?.from === from ? 'unknown' : 'inapplicable';
+    // A Run that takes up a task does not undo the stop that was told already. A `stop` does call off an owed resume.
+    if (at < due)
+      return isActive(last) && last?.from === from && last.level !== 'critical' ? 'unknown' : 'inapplicable';
     const why = run ? `"${run.title}" is waiting.` : `It is ${phaseInWords(task)}, and nothing will resume it.`;
     const says = `has been stopped for over ${duration(due - from)}`;
     return {

@@ -101,6 +101,7 @@ export function describeDrift(snapshot: Snapshot, expected: SetUp, found: SetUp,
           key === 'type' &&
             !neverRan(snapshot.task) &&
             'With another migration type, it may load again, or stop replicating.',
+          key === 'last restart' && 'It loads every table again, over whatever the target held.',
           key === 'start point' && 'From a new start point, changes may be skipped or applied twice.',
         ],
       };
@@ -116,12 +117,14 @@ export function describeDrift(snapshot: Snapshot, expected: SetUp, found: SetUp,
 
   const all = differingFields(expected, found)
     .filter(isWorthALine(expected, found))
-    .map(describe)
+    .map((field) => ({ field, ...describe(field) }))
     .filter(({ changes }) => changes.length > 0);
   const [undoneBy, ...others] = uniq(all.map(({ undoneBy }) => undoneBy));
   return {
     changes: all.flatMap(({ changes }) => changes),
     risks: uniq(present(all.flatMap(({ risks }) => risks))),
+    /** The fields behind the risks, with the values that were found. */
+    risky: all.flatMap(({ field, risks }) => (risks.some(Boolean) ? { ...field, to: valueIn(found, field) } : [])),
     undoneBy: others.length > 0 ? undefined : undoneBy,
   };
 }

@@ -1,6 +1,6 @@
 // Each tick reads every task's set-up, which takes a call for each hundred tasks or endpoints and no metric. A digest in
 // the task's record says whether anything has changed, and only then are its baseline and the bot's changes read.
-import { isEqual, memoize, once, partition, uniq } from 'es-toolkit';
+import { isEqual, partition } from 'es-toolkit';
 import pLimit from 'p-limit';
 import { canonical } from '../../dms/mappings.ts';
 import { neverRan } from '../../dms/task.ts';
@@ -8,61 +8,41 @@ import { limitsFor } from '../../migration/alert-policy.ts';
 import type { Migration } from '../../migration/migration.ts';
 import type { Dms, Store } from '../../ports.ts';
 import { digest } from '../../records.ts';
-import type { Run } from '../../runs/run.ts';
-import { STALE_FOR } from '../../runs/step-kind.ts';
-import { runStore } from '../../runs/store.ts';
 import type { Snapshot } from '../../snapshot/snapshot.ts';
 import { noteUnseen } from '../../tracking/observe.ts';
 import { baselines } from '../../tracking/set-ups.ts';
 import type { TaskRecord, TrackedTask } from '../../tracking/task-record.ts';
 import { SECOND } from '../../util/units.ts';
-import { present } from '../../view/view.ts';
+import { compareSetUp, type OwnWriteReader, ownWriteReader } from './compare.ts';
 import { describeDrift } from './describe.ts';
-import { ownFields, ownWrites } from './own-changes.ts';
-import { differingFields, setUpOf, withFields } from './set-up.ts';
+import { differingFields, setUpOf } from './set-up.ts';
 
 const PATIENCE = 20 * SECOND;
 
 /** A message shows a screenful, and a task's record should stay small. */
 const MOST_CHANGES = 20;
 
-/** Gives the changes that were open at some time since the one given. Each is read once. */
-function runReader(store: Store, migrations: Migration[]) {
-  const runs = runStore(store);
-  const listed = once(async () =>
-    (await Promise.all(uniq(migrations.map(({ channel }) => channel)).map(runs.listed))).flat(),
-  );
-  const read = memoize(runs.get);
-  return async (since: number): Promise<Run[]> => {
-    const recent = (await listed()).filter(({ closedAt = since }) => closedAt >= since);
-    return present(await Promise.all(recent.map(({ id }) => read(id))));
-  };
-}
-
 async function compare(
   store: Store,
-  runsSince: ReturnType<typeof runReader>,
+  writesTo: OwnWriteReader,
   record: TaskRecord,
   snapshot: Snapshot,
   mayTuneEndpoints: boolean,
 ): Promise<void> {
   const { task, mappings, at } = snapshot;
   const stored = baselines(store);
-  const seen = setUpOf(snapshot, record.restartedOutside);
+  const seen = setUpOf(snapshot, record);
   const isSame = record.setUp === digest(canonical(seen));
   if (isSame && !record.drift) return;
   const before = record.setUp === undefined ? undefined : await stored.get(task.arn);
   if (isSame && before?.found) return;
 
-  // What cannot be seen now is taken to be as it last was, and what is seen for the first time, as it should be.
-  const last = { ...seen, ...(before?.found ?? before?.expected) };
-  const found = { ...last, ...seen };
   // Read after DMS, so that whatever the bot has done to the task is on record.
-  const writes = before ? ownWrites(await runsSince(before.wholeAt - STALE_FOR), task.arn, task.instanceArn, at) : [];
-  const own = ownFields({ ...seen, ...before?.expected }, last, found, writes, at);
-  if (!own) return;
+  const compared = compareSetUp(seen, before, before ? await writesTo(task, before, at) : [], at);
+  if (!compared) return;
 
-  let expected = withFields({ ...seen, ...before?.expected }, own, found);
+  const { last, found } = compared;
+  let { expected } = compared;
   if (mappings.value && (!before?.expected.mappings || !isEqual(last.mappings, found.mappings)))
     await stored.keepMappings(task.arn, mappings.value);
   const isRemapped = differingFields(expected, found).some(({ aspect }) => aspect === 'mappings');
@@ -98,7 +78,6 @@ async function compare(
   record.setUp = digest(canonical(seen));
   record.drift = next.found && {
     at,
-    since: record.drift ? record.drift.since : at,
     edits: (record.drift?.edits ?? 0) + Number(isMore),
     changes: shown,
     risks,
@@ -114,14 +93,17 @@ export const driftNoter =
     const [watched, unwatched] = partition(tasks, (task) =>
       ownersOf(task).some(({ alerts }) => !limitsFor(alerts, task.record.name).off.includes('drift')),
     );
-    for (const { record } of unwatched) Object.assign(record, { setUp: undefined, drift: undefined });
+    for (const { record } of unwatched.filter(({ record }) => record.setUp !== undefined)) {
+      await baselines(store).forget(record.arn);
+      Object.assign(record, { setUp: undefined, drift: undefined });
+    }
 
     const read = await dms.collect(
       watched.map(({ snapshot }) => snapshot.task),
       ['settings', 'mappings', 'endpoints'],
       { patience: PATIENCE },
     );
-    const runsSince = runReader(store, migrations);
+    const writesTo = ownWriteReader(store, migrations);
     await pLimit(20).map(watched, async (tracked, index) => {
       const snapshot = read[index];
       if (!snapshot) return;
@@ -129,6 +111,6 @@ export const driftNoter =
       // Half of a change is not worth a message.
       if (['creating', 'modifying', 'moving'].includes(snapshot.task.status)) return;
       const mayTune = ownersOf(tracked).every(({ endpointChanges }) => endpointChanges);
-      await compare(store, runsSince, tracked.record, { ...snapshot, instance: tracked.snapshot.instance }, mayTune);
+      await compare(store, writesTo, tracked.record, { ...snapshot, instance: tracked.snapshot.instance }, mayTune);
     });
   };

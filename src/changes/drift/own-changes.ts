@@ -2,10 +2,11 @@
 // happened while it was open: a cutover or a two-stop load is open for days.
 import { findSetting } from '../../dms/settings/catalogue.ts';
 import type { Value } from '../../dms/settings/setting.ts';
-import { type Action, allSteps, type Run, type RunTask } from '../../runs/run.ts';
+import { type Action, allSteps, type Run } from '../../runs/run.ts';
 import { STALE_FOR } from '../../runs/step-kind.ts';
 import type { Aspect, SetUp } from '../../tracking/set-ups.ts';
 import { type Maybe, present } from '../../view/view.ts';
+import type { Change } from '../record.ts';
 import { differingFields, OTHER, type SetUpField, valueIn } from './set-up.ts';
 
 /** What one write was to bring about. */
@@ -24,7 +25,7 @@ export interface OwnWrite extends Written {
   settlesAt: number;
 }
 
-function writtenBy(action: Action, { change = {} }: RunTask): Maybe<Written>[] {
+function writtenBy(action: Action, change: Change): Maybe<Written>[] {
   const { settings, mappings, endpoint } = change;
   switch (action.kind) {
     case 'modify':
@@ -73,11 +74,15 @@ export function ownWrites(runs: Run[], arn: string, instanceArn: string | undefi
       const subject = outcome?.sent && (run.tasks.find((task) => task.arn === arn) ?? (isOfInstance && run.tasks[0]));
       if (!subject || !outcome.sent) return [];
       const times = { at: outcome.sent.at, settlesAt: (outcome.endedAt ?? now) + STALE_FOR };
-      return present(writtenBy(action, subject)).map((written) => ({ ...written, ...times }));
+      return present(writtenBy(action, subject.change ?? {})).map((written) => ({ ...written, ...times }));
     }),
   );
   return writes.sort((a, b) => a.at - b.at);
 }
+
+/** A guard sees a task with the mappings that its change is about to give it. */
+export const plannedMappings = ({ mappings }: Change, at: number): OwnWrite[] =>
+  present(writtenBy({ kind: 'modify' }, { mappings })).map((written) => ({ ...written, at, settlesAt: at }));
 
 const isSame = (a: Value | undefined, b: Value | undefined) => String(a) === String(b);
 

@@ -5,6 +5,8 @@ import { findSetting } from '../../dms/settings/catalogue.ts';
 import { endpointSettingsFor } from '../../dms/settings/endpoint-catalogue.ts';
 import type { Value } from '../../dms/settings/setting.ts';
 import type { Settings } from '../../dms/settings/values.ts';
+import { startPointInWords } from '../../dms/start-point.ts';
+import type { Watched } from '../../snapshot/history.ts';
 import type { Snapshot } from '../../snapshot/snapshot.ts';
 import { type Aspect, aspects, mappingsAspect, type SetUp } from '../../tracking/set-ups.ts';
 import { GB } from '../../util/units.ts';
@@ -33,14 +35,16 @@ function endpointAspect(endpoint: Endpoint): Settings {
 /** Only the aspects that could be read. An instance's keys are DMS's names for its pending changes. */
 export function setUpOf(
   { task, settings, mappings, endpoints, history, instance: { value: instance } }: Snapshot,
-  restartedOutside = history.value?.watched?.restartedOutside,
+  watched: Pick<Watched, 'restartedOutside' | 'reloadedOutsideAt'> = history.value?.watched ?? {},
 ): SetUp {
+  const { restartedOutside, reloadedOutsideAt } = watched;
   const all: SetUp = {
     task: given({
       name: task.name,
       type: task.migrationType,
       // A new load makes up for it.
       'start point': (task.loadStartedAt ?? 0) > (restartedOutside?.at ?? 0) ? undefined : restartedOutside?.detail,
+      'last restart': reloadedOutsideAt && startPointInWords(reloadedOutsideAt),
       capacity: task.capacity && `${task.capacity.min} to ${task.capacity.max} DCU`,
     }),
     // DMS may or may not show a setting that is at its default.

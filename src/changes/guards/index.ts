@@ -167,7 +167,10 @@ async function judge(edges: GuardEdges, migration: Migration | undefined, given:
     starting: new Set(effects.filter(({ work }) => work).map(({ snapshot }) => snapshot.task.arn)),
     sealed,
   };
-  return [...present(guards.flatMap((guard) => guard(effects, around))), ...(await driftRisks(store, effects))];
+  return [
+    ...present(guards.flatMap((guard) => guard(effects, around))),
+    ...(await driftRisks(store, migrations, effects)),
+  ];
 }
 
 /** What stands against each effect, by its task's ARN. A guard that cannot see says no. */

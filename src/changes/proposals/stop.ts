@@ -1,6 +1,7 @@
 import { phase, phaseInWords } from '../../dms/phase.ts';
 import { hasCdc, isAtRest, isRunning } from '../../dms/task.ts';
 import type { Migration } from '../../migration/migration.ts';
+import { ownStop } from '../../signals/own-stop.ts';
 import { timeLeft, timeLeftInWords } from '../../signals/time-left.ts';
 import type { Snapshot } from '../../snapshot/snapshot.ts';
 import { resumesByItself } from '../../tracking/auto-resumes.ts';
@@ -23,7 +24,8 @@ export function proposeStop(snapshot: Snapshot, migration: Migration): Proposal 
   const others = history.value?.runs.map(({ title }) => title) ?? [];
   // A stopped task may be in the middle of a Run that is about to resume it.
   const mayResumeItself = resumesByItself(migration) && phase(task) === 'failed';
-  if (isAtRest(task) && others.length === 0 && !mayResumeItself) throw notRunning(snapshot);
+  const wasLeftStopped = ownStop(snapshot)?.failedAt !== undefined;
+  if (isAtRest(task) && others.length === 0 && !mayResumeItself && !wasLeftStopped) throw notRunning(snapshot);
 
   const mayLoad = tablesToLoad(snapshot);
   const interrupts = !isAtRest(task) && loadsSomething(mayLoad);
@@ -47,6 +49,7 @@ export function proposeStop(snapshot: Snapshot, migration: Migration): Proposal 
         'while it is stopped, no write on the target reaches the old source',
       ],
       mayResumeItself && ['Afterwards', 'the bot will not resume it by itself'],
+      wasLeftStopped && ['Paging', 'nobody is paged about the resume that failed'],
       others.length > 0 && ['Pauses', some(others)],
     ]),
   };

@@ -6,6 +6,7 @@ import { actionSchemas, registerStep, stepState } from '../../runs/registry.ts';
 import type { Run } from '../../runs/run.ts';
 import { outcomeOf, staysStopped, stepOf } from '../../runs/run.ts';
 import { ask, isAwaited, type Move, mayBeStale, type TaskStepInput } from '../../runs/step-kind.ts';
+import { ownStop } from '../../signals/own-stop.ts';
 import { NOT_ASKED, unseen } from '../../snapshot/snapshot.ts';
 import { timeAndDay } from '../../util/times.ts';
 import { duration, MINUTE } from '../../util/units.ts';
@@ -76,6 +77,8 @@ const stopStep = registerStep(actions.stop, {
       // On record as a stop, it keeps `autoResume` off the task.
       if (!outcome.sent && staysStopped(run) && phase(task) === 'failed')
         return { do: 'finish', note: 'it had failed already', state: subject.seen.changedAt };
+      if (!outcome.sent && staysStopped(run) && ownStop(snapshot)?.failedAt)
+        return { do: 'finish', note: 'it is now meant to stay stopped', state: subject.seen.changedAt };
       if (!outcome.sent) return { do: 'skip', note: `it was ${task.status} already` };
       const note = phase(task) === 'failed' ? 'it failed while stopping' : undefined;
       return { do: 'finish', note, state: subject.seen.changedAt };
