@@ -30,6 +30,7 @@ import { endOfStop } from './timed-stop.ts';
 
 function stopMade(run: Run, { arn, paused }: RunTask): ChangeRecord['stop'] {
   const at = stoppedByRunAt(run, arn);
+  const { sent, endedAt } = outcomeOf(run, 'stop', arn) ?? {};
   const isResumeOwed = !run.cancelled && !paused && !staysStopped(run);
   const until = isResumeOwed ? endOfStop(run, arn) : undefined;
   const failure = allSteps(run)
@@ -42,6 +43,7 @@ function stopMade(run: Run, { arn, paused }: RunTask): ChangeRecord['stop'] {
         title: run.title,
         by: approval(run)?.by ?? run.askedBy,
         until,
+        confirmedAt: sent ? undefined : endedAt,
         failedAt: isResumeOwed ? failure?.endedAt : undefined,
       }
     : undefined;
@@ -61,17 +63,16 @@ function inOrder(changes: LapseChange[]): ChangeRecord['lapseChanges'] {
   return distinct.size > 0 ? [...distinct.values()].sort((a, b) => a.at - b.at).slice(-MOST_LAPSE_CHANGES) : undefined;
 }
 
+function restartSent(run: Run, arn: string) {
+  const { action, outcomes } = stepOf(run, 'restart') ?? {};
+  const at = outcomes?.[arn]?.sent?.at;
+  return at && action?.kind === 'restart' ? { at, from: action.from } : undefined;
+}
+
 /** A write with no clear answer may have been made, so it leaves its mark too. */
 function gapLeft(run: Run, { arn }: RunTask): Gap | undefined {
-  const restart = stepOf(run, 'restart');
-  const restartedAt = restart?.outcomes[arn]?.sent?.at;
-  if (restartedAt && restart.action.kind === 'restart' && restart.action.from !== undefined)
-    return {
-      id: 'restarted-from',
-      at: restartedAt,
-      detail: startPointInWords(restart.action.from),
-      from: restart.action.from,
-    };
+  const { at, from } = restartSent(run, arn) ?? {};
+  if (at && from !== undefined) return { id: 'restarted-from', at, detail: startPointInWords(from), from };
   const retire = stepOf(run, 'retire')?.action;
   const [created] = Object.values(stepOf(run, 'create-tasks')?.outcomes ?? {});
   if (retire?.kind === 'retire' && retire.arn !== arn && created)
@@ -100,13 +101,14 @@ export function withRun(record: ChangeRecord, run: Run, subject: RunTask): Chang
   const settings = subject.change?.settings;
   const lapsed = settings && startedAt ? lapseChanges(settings, sentAt, startedAt) : [];
   const mapped = subject.change?.mappings;
-  const restartedAt = outcomeOf(run, 'restart', subject.arn)?.sent?.at;
+  const restart = restartSent(run, subject.arn);
+  const reloadedAt = restart?.from === undefined ? restart?.at : undefined;
   const sent = mapped && startedAt ? { ...mapped, startedAt } : undefined;
   return {
     ...record,
     seen: record.seen && record.seen.changedAt >= changedAt ? record.seen : { changedAt, at },
     stop: stop && stop.at >= (record.stop?.at ?? 0) ? stop : record.stop,
-    restartedAt: restartedAt ? Math.max(restartedAt, record.restartedAt ?? 0) : record.restartedAt,
+    reloadedAt: reloadedAt ? Math.max(reloadedAt, record.reloadedAt ?? 0) : record.reloadedAt,
     addsTablesAfter: sent?.addsTables ? Math.max(sent.startedAt, record.addsTablesAfter ?? 0) : record.addsTablesAfter,
     ranWith: ranWith(record.ranWith, subject.ranWith, sent && { ...sent, selections: [sent.selection] }),
     gaps: withGap(record.gaps, gapLeft(run, subject)),

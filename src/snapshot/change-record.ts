@@ -27,12 +27,14 @@ export const changeRecordSchema = z.object({
       title: z.string(),
       by: z.string(),
       until: z.number().optional(),
+      /** When the Run took over a stop that the task was in already. */
+      confirmedAt: z.number().optional(),
       /** When the Run failed on this task, which it was to have resumed. */
       failedAt: z.number().optional(),
     })
     .optional(),
-  /** When a Run last sent a restart. */
-  restartedAt: z.number().optional(),
+  /** When a Run last sent a restart that loads every table again. */
+  reloadedAt: z.number().optional(),
   /** The mappings took in more tables while this was the task's `startedAt`. Statistics will not list them yet. */
   addsTablesAfter: z.number().optional(),
   ranWith: ranWithSchema.optional(),

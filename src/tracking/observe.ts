@@ -137,7 +137,7 @@ const RESTARTS_WITHIN = HOUR;
 function noteReload(record: TaskRecord, { task, history }: Snapshot): void {
   const [before = Infinity, now = 0] = [record.freshStartedAt, task.freshStartedAt];
   if (!history.value || !hasLoad(task) || !hasCdc(task) || now <= before) return;
-  const { restartedAt: sentAt = 0 } = history.value;
+  const { reloadedAt: sentAt = 0 } = history.value;
   const isOwn = sentAt > before && now - sentAt < RESTARTS_WITHIN;
   const isFromPoint = (record.restartedOutside?.at ?? 0) > (task.loadStartedAt ?? 0);
   if (!isOwn && !isFromPoint) record.reloadedOutsideAt = now;

@@ -103,20 +103,24 @@ test.for([false, true])(
   },
 );
 
-test('a restart ends the alert about a loss when its load is over, and not when it begins', async () => {
-  const { task, after, type, halt, approve, clock, rates } = withOperators(await watching([one]));
-  await after(20);
-  task.log(clock.now(), 'SOURCE_CAPTURE', 'W', TRUNCATED);
-  await after(1);
-  halt(task);
-  const { load } = task.is.rates;
-  rates({ load: 1 });
-  await approve(await type('restart orders-1'));
-  expect((await after(3, 1)).join()).not.toMatch(/reloaded what was lost/);
-  expect(task.stage).toBe('load');
-  rates({ load });
-  expect(await after(60, 10)).toContainEqual(like(/has reloaded what was lost/));
-});
+test.for([false, true])(
+  'a restart ends the alert about a loss only once every table has loaded (one fails: %s)',
+  async (fails) => {
+    const { task, after, type, halt, approve, clock, rates } = withOperators(await watching([one]));
+    await after(20);
+    task.log(clock.now(), 'SOURCE_CAPTURE', 'W', TRUNCATED);
+    await after(1);
+    halt(task);
+    const { load } = task.is.rates;
+    rates({ load: 1 });
+    await approve(await type('restart orders-1'));
+    expect((await after(3, 1)).join()).not.toMatch(/reloaded what was lost/);
+    expect(task.stage).toBe('load');
+    rates({ load });
+    if (fails) task.is.tables[2].state = 'Table error';
+    expect((await after(60, 10)).join().includes('has reloaded what was lost')).toBe(!fails);
+  },
+);
 
 test('a dismissal covers what was shown, and new loss brings the incident back', async () => {
   const { task, after, click, slack, clock } = await watching([one]);

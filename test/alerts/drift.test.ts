@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { startManaged } from '../runs/managed.ts';
+import { startManaged, withOperators } from '../runs/managed.ts';
 import { buttonsOf, wordsOf } from '../support/rig.ts';
 import { edit, like, watching } from './timeline.ts';
 
@@ -110,9 +110,23 @@ test.for([
   if (!rig.task.isAtRest) act((now) => rig.task.stop(now));
   act((now) => rig.task.start('reload-target', now));
   expect(await drifts()).toEqual(expected);
-  expect(rig.slack.messages.some((each) => wordsOf(each).includes('loads every table again'))).toBe(
+  expect(rig.slack.messages.some((each) => wordsOf(each).includes('load every table again'))).toBe(
     type !== 'full-load',
   );
+});
+
+test("a restart from the console is told from the bot's `restart … from`, and is no risk of a later resume", async () => {
+  const rig = withOperators(
+    await watching((world) => [{ name: 'orders-1', tables, source: world.endpoint('old', 'SOURCE', 'mysql') }]),
+  );
+  await rig.after(10);
+  rig.halt(rig.task);
+  await rig.done(await rig.type('restart orders-1 from 2027-01-04T03:05'));
+  expect((await rig.after(5)).join()).not.toMatch(/changed outside/);
+  rig.halt(rig.task);
+  rig.world.act(rig.task, (now) => rig.task.start('reload-target', now));
+  expect(await rig.after(2)).toContainEqual(like(/🔴 orders-1 was changed outside the bot/));
+  expect(await rig.says('stop orders-1 for 10m')).toMatch(/^(?!.*nobody has accepted).*Resumes by itself/s);
 });
 
 test('a task that leaves the migration is reported, and holds up `ready` until that is dismissed', async () => {

@@ -25,17 +25,17 @@ test('a timed stop does not resume into an edit that was made meanwhile, and pag
 });
 
 test.for([
-  ['before it goes out', 32],
-  ['that has gone out', 45],
+  ['before it goes out', 2],
+  ['that has gone out', 14],
 ])('after a resume that failed, `stop` calls off the page %s', async ([, minutes]) => {
   const rig = await start();
-  await rig.click(await rig.type('stop orders-1 for 30m'), 'Approve');
+  await rig.click(await rig.type('stop orders-1 for 3h'), 'Approve');
   await rig.after(2, 1);
   modify(rig, CUTS_LOBS);
-  await rig.after(28);
-  await rig.after(minutes - 30, 2);
+  await rig.after(178, 89);
+  await rig.after(minutes, 2);
   const paged = () => rig.pagers.open().filter(({ summary }) => summary.includes('has been stopped')).length;
-  expect(paged()).toBe(Number(minutes > 40));
+  expect(paged()).toBe(Number(minutes > 10));
   await rig.click(await rig.type('stop orders-1'), 'Approve', ASKER);
   await rig.after(30, 5);
   expect([paged(), rig.task.status]).toEqual([0, 'stopped']);
@@ -63,6 +63,15 @@ test("the bot's own risky change is no outside edit, though no tick has seen it"
   await rig.click(await rig.type('set orders-1 LobMaxSize=1'), 'Approve');
   expect(rig.task.is.settings.TargetMetadata.LobMaxSize).toBe(1);
   expect(wordsOf(await rig.type('stop orders-1 for 30m'))).toMatch(/^(?!.*nobody has accepted).*Resumes by itself/s);
+});
+
+test("an edit just after the bot's own `set` of the same setting is not taken for a stale reply", async () => {
+  const rig = await start();
+  for (const command of ['stop orders-1', 'set orders-1 LobMaxSize=64'])
+    await rig.click(await rig.type(command), 'Approve');
+  modify(rig, CUTS_LOBS);
+  rig.skip(0.3);
+  expect(wordsOf(await rig.type('resume orders-1'))).toMatch(/nobody has accepted: LobMaxSize from \d+ KB to 1 KB/);
 });
 
 test('with drift off, an edit is no risk', async () => {

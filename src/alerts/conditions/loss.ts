@@ -1,14 +1,15 @@
 // Data that fails to arrive while the task looks well.
 
-import { sum } from 'es-toolkit';
+import { sum, uniq } from 'es-toolkit';
 import { isByWording } from '../../dms/log-lines.ts';
 import { OTHER_TABLES, signatureById } from '../../dms/log-signatures.ts';
+import type { Task } from '../../dms/task.ts';
 import { loadedAfreshAt, lossTrouble } from '../../signals/loss.ts';
 import { stillLost } from '../../tracking/task-record.ts';
 import { count, plural, some } from '../../util/units.ts';
 import { present } from '../../view/view.ts';
-import { isActive } from '../alert.ts';
-import type { Condition } from './condition.ts';
+import { type Alert, isActive } from '../alert.ts';
+import type { Condition, ConditionResult } from './condition.ts';
 
 const lossOf = (id: string) => signatureById(id)?.loss;
 
@@ -43,6 +44,16 @@ export const suspendedTables: Condition = {
   },
 };
 
+/** A restart puts the old log behind it, but repairs a loss only once it has loaded every table. */
+function untilLoaded(task: Task, { level, lines = [], from }: Alert): ConditionResult {
+  const { errored = 0, percent } = task.load ?? {};
+  const isLoading = loadedAfreshAt(task) > (task.loadFinishedAt ?? 0) && percent !== 100;
+  const isIncomplete = isLoading || errored > 0;
+  if (loadedAfreshAt(task) < from || !isIncomplete) return 'clear';
+  const note = 'It has been restarted, and has not yet loaded every table again.';
+  return { level, says: 'may still lack what was lost', lines: uniq([note, ...lines]), easing: true, extent: 0 };
+}
+
 export const lossInLog: Condition = {
   kind: 'logged-loss',
   check({ snapshot: { task }, record }, last) {
@@ -52,11 +63,7 @@ export const lossInLog: Condition = {
     );
     const [first] = lost;
     const trouble = lossTrouble(lost);
-    const isLoadingAfresh = loadedAfreshAt(task) > (task.loadFinishedAt ?? 0) && task.load?.percent !== 100;
-    if (!first || !trouble)
-      return last && isActive(last) && isLoadingAfresh
-        ? { level: last.level, says: 'has begun to load again what was lost', easing: true, extent: 0 }
-        : 'clear';
+    if (!first || !trouble) return last && isActive(last) ? untilLoaded(task, last) : 'clear';
     const described = lost.map(({ id, count: lines, sample, tables = [] }) => {
       const where = tables.length > 0 ? ` in ${some(tables, 3)}` : '';
       return `${signatureById(id)?.meaning}: ${plural(lines, 'log line')}${where}.${isByWording(id) ? ` It says: ${sample}` : ''}`;

@@ -98,7 +98,8 @@ function dueBack({ snapshot, limits }: ConditionInput, stoppedAt: number): numbe
   const { runs = [] } = history.value ?? {};
   const owed = owedSince(snapshot);
   if (owed) return owed + DMS_RESTARTS_WITHIN;
-  if (ownStop(snapshot)) return stoppedAt + limits.forgottenStop;
+  const stop = ownStop(snapshot);
+  if (stop) return (stop.confirmedAt ?? stoppedAt) + limits.forgottenStop;
   if (runs.some(({ onlyLocks }) => !onlyLocks) || plannedStop(task) || task.stopCode?.startsWith('STOPPED_A'))
     return stoppedAt + limits.forgottenStop;
   return /^(RECONFIGURATION_RESTART|RECYCLE_TASK)$/.test(task.stopCode ?? '')
@@ -143,6 +144,10 @@ export const stopped: Condition = {
     if (at < due)
       return isActive(last) && last?.from === from && last.level !== 'critical' ? 'unknown' : 'inapplicable';
     const why = run ? `"${run.title}" is waiting.` : `It is ${phaseInWords(task)}, and nothing will resume it.`;
+    const stop = ownStop(input.snapshot);
+    const failure =
+      stop?.failedAt &&
+      `"${stop.title}" could not resume it, and its message says why. If it should stay stopped: \`/dms stop ${task.name}\`.`;
     const says = `has been stopped for over ${duration(due - from)}`;
     return {
       // Whoever approved the stop went to sleep on the promise of a resume.
@@ -150,7 +155,7 @@ export const stopped: Condition = {
       says,
       from,
       evidence: from,
-      lines: present([why, wayBack(input), timeToResume(input)]),
+      lines: present([failure || why, wayBack(input), timeToResume(input)]),
       fix,
     };
   },

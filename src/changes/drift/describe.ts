@@ -12,7 +12,7 @@ import type { Snapshot } from '../../snapshot/snapshot.ts';
 import type { SetUp } from '../../tracking/set-ups.ts';
 import { type Maybe, present } from '../../view/view.ts';
 import { mappingsChange } from '../proposals/set.ts';
-import { differingFields, OTHER, type SetUpField, valueIn } from './set-up.ts';
+import { differingFields, OTHER, RELOAD, type SetUpField, valueIn } from './set-up.ts';
 
 interface Described {
   changes: Drift['changes'];
@@ -94,6 +94,11 @@ export function describeDrift(snapshot: Snapshot, expected: SetUp, found: SetUp,
     if (aspect === 'mappings') return ofMappings(snapshot, mappings);
     if (aspect === 'settings') return ofSetting(key, values);
     if (key === 'start point' && values.to === undefined) return { changes: [], risks: [] };
+    if (key === RELOAD)
+      return {
+        changes: line('Restarted to load every table', { ...values, from: values.from ?? 'never' }),
+        risks: ['That restart began to load every table again, over whatever the target held.'],
+      };
     if (aspect === 'task')
       return {
         changes: line(`The task's ${key}`, values),
@@ -101,7 +106,6 @@ export function describeDrift(snapshot: Snapshot, expected: SetUp, found: SetUp,
           key === 'type' &&
             !neverRan(snapshot.task) &&
             'With another migration type, it may load again, or stop replicating.',
-          key === 'last restart' && 'It loads every table again, over whatever the target held.',
           key === 'start point' && 'From a new start point, changes may be skipped or applied twice.',
         ],
       };

@@ -9,12 +9,14 @@ import { type Maybe, present } from '../../view/view.ts';
 import type { Change } from '../record.ts';
 import { differingFields, OTHER, type SetUpField, valueIn } from './set-up.ts';
 
+type Values = Record<string, Value | undefined>;
+
 /** What one write was to bring about. */
 interface Written {
   aspect: Aspect;
-  to: Record<string, Value | undefined>;
-  /** It replaced the whole aspect, which had this digest. */
-  replaced?: string;
+  to: Values;
+  /** What it replaced, where that is on record. */
+  from?: Values;
   /** The other keys that DMS may change along with these. */
   carries?(key: string): boolean;
 }
@@ -30,14 +32,20 @@ function writtenBy(action: Action, change: Change): Maybe<Written>[] {
   switch (action.kind) {
     case 'modify':
       return [
-        settings && { aspect: 'settings', to: settings.to, carries: (key) => !findSetting(key) },
-        mappings && { aspect: 'mappings', to: { digest: mappings.to }, replaced: mappings.from, carries: () => true },
+        settings && { aspect: 'settings', ...settings, carries: (key) => !findSetting(key) },
+        mappings && {
+          aspect: 'mappings',
+          to: { digest: mappings.to },
+          from: { digest: mappings.from },
+          carries: () => true,
+        },
       ];
     case 'modify-endpoint':
       return [
         endpoint && {
           aspect: endpoint.side,
           to: action.back ? endpoint.from : endpoint.to,
+          from: action.back ? endpoint.to : endpoint.from,
           carries: (key) => key.startsWith(OTHER),
         },
       ];
@@ -89,10 +97,14 @@ const isSame = (a: Value | undefined, b: Value | undefined) => String(a) === Str
 const shows = (setUp: SetUp, { aspect, to }: Written) =>
   Object.entries(to).every(([key, value]) => isSame(valueIn(setUp, { aspect, key }), value));
 
+/** A stale reply can show what a write replaced, and nothing else. */
+const mayPredate = (setUp: SetUp, { aspect, from = {} }: Written) =>
+  Object.entries(from).every(([key, value]) => isSame(valueIn(setUp, { aspect, key }) ?? value, value));
+
 /** New mappings are made from the present ones. If those had drifted, the new ones carry the drift on. */
 function buildsOn(expected: SetUp, found: SetUp, writes: OwnWrite[]): boolean {
   const last = writes.reduce(
-    (digest, { replaced, to }) => (replaced === digest ? to.digest : digest),
+    (digest, { from, to }) => (from?.digest === digest ? to.digest : digest),
     expected.mappings?.digest,
   );
   return last === found.mappings?.digest;
@@ -106,10 +118,10 @@ export function ownFields(
   writes: OwnWrite[],
   now: number,
 ): SetUpField[] | undefined {
-  const newest = (aspect: Aspect) => writes.findLast((write) => write.aspect === aspect);
   const isUnsettled = ({ aspect }: SetUpField) => {
-    const write = newest(aspect);
-    return write && now < write.settlesAt && !shows(found, write);
+    const recent = writes.filter((write) => write.aspect === aspect && now < write.settlesAt);
+    const newest = recent.at(-1);
+    return newest && !shows(found, newest) && recent.some((write) => mayPredate(found, write));
   };
   if (differingFields(last, found).some(isUnsettled)) return undefined;
 

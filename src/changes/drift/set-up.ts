@@ -17,6 +17,9 @@ const DMS_OWN = /^Logging\.CloudWatchLog/;
 /** Marks the settings of an endpoint that are known only by a digest. */
 export const OTHER = 'other.';
 
+/** The key of the last restart from outside the bot that loaded every table again. */
+export const RELOAD = 'reload';
+
 const given = (values: Record<string, Value | undefined>) => pickBy(values, (value) => value !== undefined) as Settings;
 
 function endpointAspect(endpoint: Endpoint): Settings {
@@ -44,7 +47,7 @@ export function setUpOf(
       type: task.migrationType,
       // A new load makes up for it.
       'start point': (task.loadStartedAt ?? 0) > (restartedOutside?.at ?? 0) ? undefined : restartedOutside?.detail,
-      'last restart': reloadedOutsideAt && startPointInWords(reloadedOutsideAt),
+      [RELOAD]: reloadedOutsideAt && startPointInWords(reloadedOutsideAt),
       capacity: task.capacity && `${task.capacity.min} to ${task.capacity.max} DCU`,
     }),
     // DMS may or may not show a setting that is at its default.

@@ -9,7 +9,7 @@ import { present } from '../../view/view.ts';
 import { compareSetUp, type OwnWriteReader, ownWriteReader } from '../drift/compare.ts';
 import { describeDrift } from '../drift/describe.ts';
 import { type OwnWrite, plannedMappings } from '../drift/own-changes.ts';
-import { differingFields, type SetUpField, setUpOf, withFields } from '../drift/set-up.ts';
+import { differingFields, RELOAD, type SetUpField, setUpOf, withFields } from '../drift/set-up.ts';
 import type { Change } from '../record.ts';
 import { type Effect, type Objection, risk } from './guard.ts';
 
@@ -30,7 +30,10 @@ async function riskOf(store: Store, writesTo: OwnWriteReader, effect: Effect): P
   const riskGiven = async (writes: OwnWrite[]) => {
     const compared = compareSetUp(seen, baseline, [...writes, ...plannedMappings(change, at)], at);
     const { expected, found = expected } = compared ?? baseline;
-    const standing = differingFields(expected, found).filter((field) => !isReplaced(field, change, expected));
+    // What a restart erased is gone already, and a resume does not repeat it.
+    const standing = differingFields(expected, found).filter(
+      (field) => field.key !== RELOAD && !isReplaced(field, change, expected),
+    );
     const isRemapped = standing.some(({ aspect }) => aspect === 'mappings');
     const mappings = isRemapped ? await baselines(store).mappingsOf(task.arn, expected) : undefined;
     const { changes, risks, risky } = describeDrift(
