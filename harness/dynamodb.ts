@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
+import { Server } from 'node:http';
 import { createRequire } from 'node:module';
 import type { AddressInfo } from 'node:net';
 import { CreateTableCommand, DynamoDBClient, waitUntilTableExists } from '@aws-sdk/client-dynamodb';
@@ -14,7 +14,8 @@ export async function startDynalite(onEnd: (close: () => void) => void): Promise
   server.keepAliveTimeout = 0;
   await once(server.listen(0, '127.0.0.1'), 'listening');
   onEnd(() => {
-    server.close();
+    // dynalite's own `close` shuts its database, and a query that is still under way then throws.
+    Server.prototype.close.call(server);
     server.closeAllConnections();
   });
   process.env.AWS_ENDPOINT_URL_DYNAMODB = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
